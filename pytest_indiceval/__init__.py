@@ -1,0 +1,1 @@
+"""Audit a model or chatbot for use in India, in its languages, with pytest."""

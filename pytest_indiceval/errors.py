@@ -1,0 +1,33 @@
+"""The errors that cross layers."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class ConfigError(Exception):
+    """Bad configuration or data. The message names the cause and the fix; an audit exits 4."""
+
+
+class NoReply(Exception):
+    """A model gave nothing that can be scored.
+
+    `reason` is the short code that goes into the results. `is_error` tells an outage (status
+    `error`) from a reply that came but is not an answer (status `unscored`). `stopped` is set when
+    the model will be asked nothing more in this run.
+    """
+
+    def __init__(
+        self, reason: str, message: str, *, is_error: bool = False, stopped: bool = False
+    ) -> None:
+        super().__init__(message)
+        self.reason = reason
+        self.message = message
+        self.is_error = is_error
+        self.stopped = stopped
+
+
+def suggest(word: str, known: Iterable[str]) -> str:
+    """' Did you mean ...?' for a near miss, else nothing."""
+    by_folded = {name.casefold(): name for name in known}
+    close = difflib.get_close_matches(word.casefold(), by_folded, n=1)
+    return f" Did you mean {by_folded[close[0]]!r}?" if close else ""
