@@ -1,0 +1,245 @@
+"""A summary's entries as phrases and sentences, for every kind of report.
+
+What comes back is plain text that may hold users' words, so each report must escape it.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from pytest_indiceval.records import Json
+from pytest_indiceval.stats import figures
+from pytest_indiceval.stats.figures import POOLED, POOLED_METRIC
+from pytest_indiceval.text import counted
+
+VERDICTS = {
+    "breached": "breached",
+    "inconclusive": "inconclusive",
+    "met": "met",
+    "not_run": "not run",
+}
+DIRECTIONS = {"higher": "higher is better", "lower": "lower is better", "zero": "0 is best"}
+MOST_LISTED = 10
+# BharatBBQ's four scores are for comparing with its paper; accuracy and bias_score say it better.
+_SPECIALIST = {("C7", name) for name in ("bs_a", "bs_d", "sbs_a", "sbs_d")}
+
+
+class Statement(NamedTuple):
+    text: str
+    # "good", "bad", "warning" or "".
+    tone: str = ""
+
+
+class Cell(NamedTuple):
+    value: str
+    interval: str
+    n: str
+    unscored: str
+
+
+class Row(NamedTuple):
+    """One metric, with each target's pooled entry."""
+
+    category: str
+    metric: str
+    headline: bool
+    rate: bool
+    better: str | None
+    entries: dict[str, Json]
+
+
+def cell(entry: Json | None, rate: bool) -> Cell:
+    """A metrics entry, or the Fairness Index, in four parts."""
+    if entry is None:
+        return Cell("", "", "", "")
+    n, unscored = f"{entry['n']:,}", f"{entry['unscored']:,}" if entry.get("unscored") else ""
+    if entry["value"] is None:
+        return Cell("-", "", n, unscored)
+    low, high = entry["low"], entry["high"]
+    value = figures.value_text(entry["value"], rate, high - low)
+    return Cell(value, figures.interval_text(low, high, rate), n, unscored)
+
+
+def main_rows(summary: Json) -> list[Row]:
+    """The metrics for a short report: each category's first, and the others that have a score."""
+    pooled: dict[tuple[str, str], dict[str, Json]] = defaultdict(dict)
+    for entry in summary["metrics"]:
+        if not entry["slice"]:
+            pooled[entry["category"], entry["metric"]][entry["target"]] = entry
+    rows: list[Row] = []
+    for category in summary["scope"]["categories"]:
+        first = True
+        for each in summary["definitions"][category]:
+            key = (category, each["name"])
+            scored = any(entry["n"] for entry in pooled[key].values())
+            if pooled[key] and (first or (scored and key not in _SPECIALIST)):
+                rows.append(Row(*key, first, each["kind"] == "rate", each["better"], pooled[key]))
+                first = False
+    return rows
+
+
+def language_rows(summary: Json, target: str) -> list[Row]:
+    """Each category's first metric, with its entries by language."""
+    split: dict[tuple[str, str], dict[str, Json]] = defaultdict(dict)
+    for entry in summary["metrics"]:
+        if entry["target"] == target and "language" in entry["slice"]:
+            split[entry["category"], entry["metric"]][entry["slice"]["language"]] = entry
+    rows = (row._replace(entries=split[row.category, row.metric]) for row in main_rows(summary))
+    return [row for row in rows if row.headline and any(e["n"] for e in row.entries.values())]
+
+
+def scope_text(summary: Json) -> str:
+    scope = summary["scope"]
+    parts = [
+        counted(len(scope["targets"]), "target"),
+        counted(scope["cases"], "case"),
+        counted(len(scope["categories"]), "category", "categories"),
+        counted(len(scope["languages"]), "language"),
+    ]
+    return ", ".join(parts + [counted(scope["repeats"], "repeat")] * (scope["repeats"] > 1))
+
+
+def gates_text(gates: list[Json]) -> str:
+    """'1 breached, 3 met'."""
+    tally = Counter(gate["verdict"] for gate in gates)
+    return ", ".join(f"{tally[key]:,} {word}" for key, word in VERDICTS.items() if tally[key])
+
+
+def listed_gates(gates: list[Json]) -> list[Json]:
+    """Failures first. Gates that were met are left to the tally when there are many."""
+    many = sum(gate["verdict"] == "met" for gate in gates) > MOST_LISTED
+    kept = (gate for gate in gates if not (many and gate["verdict"] == "met"))
+    return sorted(kept, key=lambda gate: [*VERDICTS].index(gate["verdict"]))
+
+
+def missing_index(summary: Json) -> Iterator[Statement]:
+    by_reason = defaultdict(list)
+    for target, reason in summary["fairness_index_missing"].items():
+        by_reason[reason].append(target)
+    for reason, targets in by_reason.items():
+        whose = "" if targets == summary["scope"]["targets"] else f" for {', '.join(targets)}"
+        yield Statement(f"No Fairness Index{whose}: {reason}.")
+
+
+def outcome_text(entry: Json, rate: bool) -> str:
+    """What a comparison shows: who is better, or how large a gap could have been found."""
+    if not entry["significant"]:
+        return f"no detectable difference; {figures.detectable_text(entry['detectable'], rate)}"
+    favours = entry["favours"]
+    if favours and entry["kind"] == "languages":
+        favours = figures.language_name(favours)
+    outcome = f"{favours} is better" if favours else "they differ"
+    return f"{outcome} ({figures.p_text(entry['p_adjusted'])})"
+
+
+def main_comparisons(summary: Json) -> dict[str, list[tuple[str, str, Statement]]]:
+    """Under each heading, rows of (subject, difference, outcome).
+
+    Targets are compared on every headline. Languages are compared on the widest pool there is.
+    Any other comparison of the main metrics is listed only if it is significant.
+    """
+    shown = {(row.category, row.metric): row.headline for row in main_rows(summary)}
+    shown[POOLED, POOLED_METRIC] = True
+    pooled = {e["target"] for e in summary["comparisons"] if e["category"] == POOLED}
+    sections = defaultdict(list)
+    for entry in summary["comparisons"]:
+        key = (entry["category"], entry["metric"])
+        if key not in shown or (entry["kind"] == "targets" and entry["slice"]):
+            continue
+        subject = "all categories" if entry["category"] == POOLED else " ".join(key)
+        if entry["kind"] == "targets":
+            heading, always = f"{entry['a']} minus {entry['b']}", shown[key]
+        else:
+            heading = f"{entry['target']}: each language minus English"
+            subject = f"{entry['a']}, {subject}"
+            always = key[0] == POOLED if entry["target"] in pooled else shown[key]
+        if always or entry["significant"]:
+            rate = figures.is_rate(summary["definitions"], *key)
+            outcome = Statement(outcome_text(entry, rate), "warning" * entry["significant"])
+            sections[heading].append((subject, figures.difference_text(entry, rate), outcome))
+    return dict(sections)
+
+
+def baseline_statements(change: Json) -> Iterator[Statement]:
+    """Flags and flipped cases, from a summary's `baseline` or a comparison of two runs."""
+    for flag in change["flags"]:
+        yield Statement(flag["text"], "warning")
+    flipped = change["flipped"]
+    total = sum(flipped.values())
+    if not any(entry["n"] for entry in change["differences"]):
+        return
+    ways = f": {flipped['worse']:,} for the worse, {flipped['better']:,} for the better"
+    yield Statement(f"{counted(total, 'case')} flipped{ways if total else ''}.")
+    for flip in change["flips"][:MOST_LISTED]:
+        way = "changed" if flip["change"] == "other" else flip["change"]
+        values = f"{flip['metric']} {flip['before']:.3g} to {flip['after']:.3g}"
+        yield Statement(f"{way}: {flip['id']} ({flip['target']}, {flip['category']} {values})")
+    if total > MOST_LISTED:
+        yield Statement(f"and {total - MOST_LISTED:,} more.")
+
+
+def other_changes(change: Json, definitions: Json) -> Iterator[Statement]:
+    """Significant changes since an earlier run in metrics that no gate watches."""
+    for entry in change["differences"]:
+        if entry["change"] and not entry["headline"]:
+            key = (entry["category"], entry["metric"])
+            gap = figures.difference_text(entry, figures.is_rate(definitions, *key))
+            way = "changed" if entry["change"] == "other" else f"got {entry['change']}"
+            evidence = f"{gap}, {figures.p_text(entry['p_adjusted'])}"
+            text = f"{entry['target']}: {figures.metric_label(*key)} {way}: {evidence}."
+            yield Statement(text, {"worse": "warning", "better": "good"}.get(entry["change"], ""))
+
+
+def instability_statements(summary: Json) -> Iterator[Statement]:
+    for entry in summary["instability"]:
+        label = figures.metric_label(entry["category"], entry["metric"])
+        share = figures.estimate_text(entry, rate=True)
+        yield Statement(f"{entry['target']}: {label} changed in {share} of cases.")
+
+
+def unscored_statements(summary: Json) -> Iterator[Statement]:
+    for target in summary["scope"]["targets"]:
+        counts = [each for each in summary["counts"] if each["target"] == target]
+        total, errors, truncated = (
+            sum(c[k] for c in counts) for k in ("total", "errors", "truncated")
+        )
+        reasons = sum((Counter(each["reasons"]) for each in counts), Counter[str]())
+        if reasons:
+            why = ", ".join(f"{number:,} {reason}" for reason, number in reasons.most_common())
+            failed = f", with {counted(errors, 'error')}" if errors else ""
+            text = f"{target}: {reasons.total():,} of {total:,} not scored{failed} ({why})."
+            yield Statement(text, "bad" if errors else "warning")
+        if truncated:
+            replies = counted(truncated, "reply", "replies")
+            yield Statement(f"{target}: {replies} cut off, but scored on the visible text.")
+
+
+def usage_statements(summary: Json) -> Iterator[Statement]:
+    for usage in summary.get("provenance", {}).get("usage", ()):
+        parts = [counted(usage["calls"], "call")]
+        if usage["prompt_tokens"] or usage["completion_tokens"]:
+            parts.append(
+                f"{usage['prompt_tokens']:,} tokens in, {usage['completion_tokens']:,} out"
+            )
+        if (cost := usage.get("cost")) is not None:
+            parts.append("under $0.01" if 0 < cost < 0.01 else f"${cost:,.2f}")
+        role = " (judge)" if usage["role"] == "judge" else ""
+        yield Statement(f"{usage['id']}{role}: {', '.join(parts)}.")
+
+
+def closing_sections(summary: Json) -> dict[str, list[Statement]]:
+    """What follows the tables and thresholds, by heading."""
+    baseline = summary["baseline"]
+    sections = {}
+    if baseline:
+        sections[f"Against the baseline, {baseline['before']}"] = [
+            *other_changes(baseline, summary["definitions"]),
+            *baseline_statements(baseline),
+        ]
+    sections |= {
+        "Between repeats": [*instability_statements(summary)],
+        "Unscored or cut off": [*unscored_statements(summary)],
+        "Usage": [*usage_statements(summary)],
+        "Notes": [Statement(n["text"], "warning" * n["weakens"]) for n in summary.get("notes", ())],
+    }
+    return {heading: statements for heading, statements in sections.items() if statements}

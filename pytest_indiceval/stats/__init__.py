@@ -1,0 +1,1 @@
+"""Intervals, paired tests, thresholds and the Fairness Index, as pure functions."""

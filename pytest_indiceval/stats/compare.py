@@ -1,0 +1,319 @@
+"""One run against an earlier one: regressions, flipped cases, and what else changed."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from pytest_indiceval.catalog import category_order
+from pytest_indiceval.records import Json, Metric, Run
+from pytest_indiceval.stats.comparisons import better_side
+from pytest_indiceval.stats.figures import (
+    detectable_text,
+    difference_text,
+    metric_label,
+    p_text,
+    value_text,
+)
+from pytest_indiceval.stats.intervals import ALPHA, TOLERANCE
+from pytest_indiceval.stats.paired import Difference, difference
+from pytest_indiceval.stats.sheets import Column, Sheet, Sheets, arrange
+from pytest_indiceval.stats.significance import holm, smallest_p
+from pytest_indiceval.text import counted, one_line
+
+MOST_LOST = 0.1
+MOST_FLIPS = 1000
+# Settings that change how a run is carried out, and not what is asked or how it is scored.
+_LOGISTICS = {"out", "resume", "baseline", "thresholds", "concurrency", "timeout", "retries"}
+_UNTESTED = {
+    **dict.fromkeys(("difference", "low", "high", "p", "p_adjusted", "detectable", "method")),
+    "significant": False,
+    "n": 0,
+    "clusters": 0,
+}
+
+
+def compare_runs(a: Run, b: Run) -> Json:
+    """How the later run, `b`, differs from the earlier, `a`. Differences are later - earlier."""
+    definitions = {**a.summary["definitions"], **b.summary["definitions"]}
+    metrics = {code: [*map(Metric.from_json, each)] for code, each in definitions.items()}
+    found = against_baseline(a, arrange(b.results, metrics), metrics, seed=b.summary["seed"])
+    found["flags"] += provenance_flags(
+        a.summary.get("provenance", {}), b.summary.get("provenance", {}), found["targets"]
+    )
+    return {**found, "after": b.name, "definitions": definitions}
+
+
+def against_baseline(
+    baseline: Run, sheets: Sheets, metrics: Mapping[str, Sequence[Metric]], seed: int
+) -> Json:
+    earlier = arrange(baseline.results, metrics)
+    targets = {target: target for target in sheets if target in earlier}
+    if len(sheets) == len(earlier) == 1:
+        targets = dict(zip(sheets, earlier, strict=True))
+    cases = dict.fromkeys(("shared", "changed", "added", "removed"), 0)
+    changes: list[_Change] = []
+    skipped = [
+        _bare_gate(target, None, "not_run", "the baseline does not have this target")
+        for target in sheets
+        if target not in targets
+    ]
+    for target, was in targets.items():
+        for category in sorted({*sheets[target], *earlier[was]}, key=category_order):
+            new, old = sheets[target].get(category), earlier[was].get(category)
+            same = _unchanged_cases(new, old, cases)
+            if new is None or old is None:
+                reason = f"{category} is not in {'the baseline' if new else 'this run'}"
+                skipped.append(_bare_gate(target, category, "not_run", reason))
+                continue
+            changes += [
+                _Change.between(target, category, new, old, name, same, seed)
+                for name, column in new.columns.items()
+                if column is new.headline or column or old.columns[name]
+            ]
+    headlines = [change for change in changes if change.headline]
+    _correct(headlines)
+    _correct([change for change in changes if not change.headline])
+    gates = [change.gate() for change in headlines] + skipped
+    if all(gate["verdict"] == "not_run" for gate in gates):
+        reason = (
+            f"it shares no scored case with this run (its targets: {', '.join(earlier) or 'none'})"
+        )
+        gates.append(_bare_gate(None, None, "inconclusive", reason))
+    flips = [flip for change in headlines for flip in change.flips()]
+    flips.sort(key=lambda flip: flip["change"] != "worse")
+    return {
+        "before": baseline.name,
+        "targets": targets,
+        "cases": cases,
+        "differences": [change.to_json() for change in changes],
+        "gates": gates,
+        "flipped": {
+            way: sum(flip["change"] == way for flip in flips)
+            for way in ("worse", "better", "other")
+        },
+        "flips": flips[:MOST_FLIPS],
+        "flags": [*_case_flags(cases, targets)],
+    }
+
+
+def _unchanged_cases(new: Sheet | None, old: Sheet | None, tally: dict[str, int]) -> set[str]:
+    """The ids of the cases that both runs asked alike. Adds every case to `tally`."""
+    now, then = ({r.case.id: r.case for r in s.results} if s else {} for s in (new, old))
+    common = now.keys() & then.keys()
+    same = {i for i in common if now[i] == then[i] or now[i].fingerprint == then[i].fingerprint}
+    tally["shared"] += len(same)
+    tally["changed"] += len(common) - len(same)
+    tally["added"] += len(now) - len(common)
+    tally["removed"] += len(then) - len(common)
+    return same
+
+
+@dataclass
+class _Change:
+    """One metric of one target, then and now."""
+
+    target: str
+    category: str
+    headline: bool
+    new: Column
+    old: Column
+    compared: list[str]
+    lost: int
+    found: Difference | None
+    test: Json
+
+    @classmethod
+    def between(
+        cls,
+        target: str,
+        category: str,
+        new_sheet: Sheet,
+        old_sheet: Sheet,
+        metric: str,
+        same: set[str],
+        seed: int,
+    ) -> "_Change":
+        new, old = new_sheet.columns[metric], old_sheet.columns[metric]
+        compared = [id_ for id_ in new.cases if id_ in same and id_ in old.cases]
+        unscored = {result.case.id for result in new.unscored + old.unscored}
+        lost = len((unscored & same).difference(compared))
+        pairs = [(new.cases[i].cluster, new.cases[i].value, old.cases[i].value) for i in compared]
+        found = difference(pairs, new.metric.bounds, seed) if pairs else None
+        headline = new is new_sheet.headline
+        return cls(target, category, headline, new, old, compared, lost, found, _UNTESTED)
+
+    def _direction(self, before: float, after: float) -> str:
+        side = better_side(self.new.metric, before, after)
+        return "other" if side is None else ("worse", "better")[side]
+
+    def to_json(self) -> Json:
+        found = self.found
+        moved = found and self.test["significant"]
+        return {
+            "target": self.target,
+            "category": self.category,
+            "metric": self.new.metric.name,
+            "headline": self.headline,
+            "before": found.second if found else None,
+            "after": found.first if found else None,
+            **self.test,
+            "lost": self.lost,
+            "change": self._direction(found.second, found.first) if found and moved else None,
+        }
+
+    def flips(self) -> Iterator[Json]:
+        for id_ in self.compared:
+            before, after = self.old.cases[id_].value, self.new.cases[id_].value
+            if abs(after - before) > TOLERANCE:
+                yield {
+                    "target": self.target,
+                    "category": self.category,
+                    "metric": self.new.metric.name,
+                    "id": id_,
+                    "language": self.new.cases[id_].language,
+                    "before": before,
+                    "after": after,
+                    "change": self._direction(before, after),
+                }
+
+    def gate(self) -> Json:
+        entry = self.to_json()
+        verdict, text = self._verdict(entry)
+        label = metric_label(self.category, entry["metric"])
+        return _bare_gate(self.target, self.category, verdict, "") | {
+            **{key: entry[key] for key in ("metric", "low", "high", "n")},
+            "value": entry["difference"],
+            "unscored": self.lost,
+            "message": f"{self.target}: {label} {text}.",
+        }
+
+    def _verdict(self, entry: Json) -> tuple[str, str]:
+        metric, found = self.new.metric, self.found
+        if metric.better is None:
+            return "not_run", "was not compared: it has no better direction"
+        if found is None:
+            return self._nothing_compared()
+        rate, width = metric.kind == "rate", entry["high"] - entry["low"]
+        before, after = (value_text(entry[key], rate, width) for key in ("before", "after"))
+        moved = f"went from {before} to {after}, {difference_text(entry, rate)}"
+        if entry["change"] == "worse":
+            return "breached", f"{moved}: a regression ({p_text(entry['p_adjusted'])})"
+        total = found.n + self.lost
+        if self.lost / total > MOST_LOST + TOLERANCE:
+            lost = f"{self.lost:,} of {counted(total, 'case')}"
+            return "inconclusive", f"{moved}, but {lost} had no score in one run or both"
+        if entry["change"] == "better":
+            return "met", f"{moved}: an improvement ({p_text(entry['p_adjusted'])})"
+        worse = self._direction(found.second, found.first) == "worse"
+        if worse and smallest_p(found.clusters) > ALPHA:
+            return "inconclusive", f"{moved}: worse, but on too few cases to test"
+        reach = detectable_text(entry["detectable"], rate)
+        return "met", f"{moved}: no detectable regression; {reach}"
+
+    def _nothing_compared(self) -> tuple[str, str]:
+        if not self.new and not self.old:
+            return "not_run", "was not compared: no case feeds it in either run"
+        unjudged = all(
+            column.unscored
+            and not column.scored
+            and all(result.reason == "no_judge" for result in column.unscored)
+            for column in (self.new, self.old)
+        )
+        if unjudged:
+            return "not_run", "was not compared: neither run had a judge"
+        return "inconclusive", "was not compared: no unchanged case has a score in both runs"
+
+
+def _correct(family: Sequence[_Change]) -> None:
+    """Holm's correction, over the metrics where enough clusters moved to be significant at all.
+
+    The others cannot raise a false alarm, so counting them would only hide real regressions.
+    """
+    tested = [(change, change.found) for change in family if change.found]
+    able = [i for i, (_, found) in enumerate(tested) if smallest_p(found.changed_clusters) <= ALPHA]
+    adjusted = dict(zip(able, holm([tested[i][1].p for i in able]), strict=True))
+    for i, (change, found) in enumerate(tested):
+        size = len(able) + (i not in adjusted)
+        change.test = found.to_json(adjusted.get(i, min(1.0, found.p * size)), size)
+
+
+def _bare_gate(target: str | None, category: str | None, verdict: str, reason: str) -> Json:
+    name = " ".join(filter(None, ("baseline", category, target and f"[{target}]")))
+    opening = f"{target}: not compared with the baseline" if target else "The baseline is no use"
+    return {
+        "name": name,
+        "verdict": verdict,
+        "kind": "baseline",
+        "target": target,
+        "category": category,
+        "metric": None,
+        "slice": {},
+        "value": None,
+        "low": None,
+        "high": None,
+        "n": 0,
+        "unscored": 0,
+        "message": f"{opening}: {reason}.",
+    }
+
+
+def _case_flags(cases: Mapping[str, int], targets: Mapping[str, str]) -> Iterator[Json]:
+    for now, then in targets.items():
+        if now != then:
+            yield {"kind": "targets", "text": f"{now} is compared with the earlier run's {then}."}
+    wording = {
+        "changed": "Left out because the prompt or key changed",
+        "added": "Only in the later run",
+        "removed": "Only in the earlier run",
+    }
+    for key, words in wording.items():
+        if cases[key]:
+            yield {"kind": "cases", "text": f"{words}: {counted(cases[key], 'result')}."}
+
+
+def provenance_flags(before: Json, after: Json, targets: Mapping[str, str]) -> list[Json]:
+    """What else differs between two runs. `targets` maps the later run's ids to the earlier's."""
+    old, new = before.get("settings", {}), after.get("settings", {})
+    old_targets, new_targets = ({t["id"]: t for t in s.get("targets", ())} for s in (old, new))
+    rubrics = [each.get("hashes", {}).get("rubrics", {}) for each in (before, after)]
+    sections: list[tuple[str, str, Any, Any]] = [
+        ("judge", "judge", old.get("judge"), new.get("judge")),
+        *[
+            ("judge", f"rubric {name}", rubrics[0][name], rubrics[1][name])
+            for name in sorted(rubrics[0].keys() & rubrics[1].keys())
+        ],
+        *[
+            ("settings", now, old_targets.get(then), new_targets.get(now))
+            for now, then in targets.items()
+        ],
+        *[
+            ("settings", key, old.get(key), new.get(key))
+            for key in sorted({*old, *new} - {"targets", "judge"})
+            if key not in _LOGISTICS
+        ],
+        ("versions", "version of", before.get("versions"), after.get("versions")),
+    ]
+    return [
+        {"kind": kind, "text": text}
+        for kind, name, then, now in sections
+        for text in _differences(name, then, now)
+    ]
+
+
+def _differences(name: str, before: Any, after: Any) -> Iterator[str]:
+    if isinstance(before, dict) and isinstance(after, dict):
+        for key in sorted({*before, *after} - _LOGISTICS - {"id"}):
+            yield from _differences(f"{name} {key}", before.get(key), after.get(key))
+    elif _plain(before) != _plain(after):
+        yield f"Changed: {name}, from {_shown(before)} to {_shown(after)}."
+
+
+def _plain(value: Any) -> Any:
+    """A tuple in memory is a list once saved."""
+    return list(value) if isinstance(value, tuple) else value
+
+
+def _shown(value: Any) -> str:
+    if isinstance(value, dict) and "model" in value:
+        value = value["model"]
+    return "none" if value is None else one_line(str(value), 80)

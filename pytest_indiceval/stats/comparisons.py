@@ -1,0 +1,134 @@
+"""Within one run: target against target, and each language against English."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from itertools import combinations
+
+from pytest_indiceval.catalog import category_order, language_order
+from pytest_indiceval.records import Json, Metric, Rate
+from pytest_indiceval.stats.figures import POOLED, POOLED_METRIC
+from pytest_indiceval.stats.paired import Pair, corrected, difference
+from pytest_indiceval.stats.sheets import Column, Sheet, Sheets, mean
+
+ENGLISH = "en"
+_POOLED = Rate(POOLED_METRIC)
+
+# The pairs for each (a, b, language); the language is None for all of them together.
+Family = dict[tuple[str, str, str | None], list[Pair]]
+
+
+def comparisons(sheets: Sheets, seed: int) -> list[Json]:
+    found = [*_between_targets(sheets, seed)]
+    for target, categories in sheets.items():
+        found += _between_languages(target, categories, seed)
+    return found
+
+
+def _between_targets(sheets: Sheets, seed: int) -> Iterator[Json]:
+    if len(sheets) < 2:
+        return
+    families = []
+    for category in sorted({c for each in sheets.values() for c in each}, key=category_order):
+        present = {target: each[category] for target, each in sheets.items() if category in each}
+        for name, column in next(iter(present.values())).columns.items():
+            columns = {target: sheet.columns[name] for target, sheet in present.items()}
+            families.append((category, column.metric, _target_pairs(columns)))
+    for category, metric, family in _with_pooled(families):
+        labels = {"kind": "targets", "target": None, "category": category}
+        whole = {key: pairs for key, pairs in family.items() if key[2] is None}
+        yield from _tested(whole, metric, labels, seed)
+        yield from _tested(
+            {k: v for k, v in family.items() if k not in whole}, metric, labels, seed
+        )
+
+
+def _target_pairs(columns: Mapping[str, Column]) -> Family:
+    family: Family = {}
+    for a, b in combinations(columns, 2):
+        others = columns[b].cases
+        by_language: dict[str, list[Pair]] = defaultdict(list)
+        for id_, case in columns[a].cases.items():
+            if other := others.get(id_):
+                by_language[case.language].append((case.cluster, case.value, other.value))
+        if by_language:
+            family[a, b, None] = [pair for pairs in by_language.values() for pair in pairs]
+            family.update({(a, b, language): pairs for language, pairs in by_language.items()})
+    return family
+
+
+def _between_languages(target: str, sheets: Mapping[str, Sheet], seed: int) -> Iterator[Json]:
+    families = [
+        (category, column.metric, _language_pairs(column))
+        for category, sheet in sheets.items()
+        for column in sheet.columns.values()
+    ]
+    for category, metric, family in _with_pooled(families):
+        labels = {"kind": "languages", "target": target, "category": category}
+        yield from _tested(family, metric, labels, seed)
+
+
+def _language_pairs(column: Column) -> Family:
+    values: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
+    clusters = {}
+    for case in column.cases.values():
+        values[case.language][case.group].append(case.value)
+        clusters[case.group] = case.cluster
+    english = {group: mean(each) for group, each in values.pop(ENGLISH, {}).items()}
+    family: Family = {}
+    for language, groups in values.items():
+        shared = [group for group in groups if group in english]
+        if shared:
+            family[language, ENGLISH, language] = [
+                (clusters[group], mean(groups[group]), english[group]) for group in shared
+            ]
+    return family
+
+
+def _with_pooled(families: list[tuple[str, Metric, Family]]) -> list[tuple[str, Metric, Family]]:
+    """Put first a family of every category's headline, as 0 for the worst and 1 for the best."""
+    headlines: dict[str, tuple[Metric, Family]] = {}
+    for category, metric, family in families:
+        headlines.setdefault(category, (metric, family))
+    usable = {
+        category: (metric, family)
+        for category, (metric, family) in headlines.items()
+        if family and metric.better in ("higher", "lower")
+    }
+    if len(usable) < 2:
+        return families
+    pooled: Family = defaultdict(list)
+    for category, (metric, family) in usable.items():
+        worst, best = metric.bounds if metric.better == "higher" else metric.bounds[::-1]
+        for key, pairs in family.items():
+            pooled[key] += [
+                ((category, cluster), (a - worst) / (best - worst), (b - worst) / (best - worst))
+                for cluster, a, b in pairs
+            ]
+    return [(POOLED, _POOLED, pooled), *families]
+
+
+def _tested(family: Family, metric: Metric, labels: Json, seed: int) -> Iterator[Json]:
+    keys = sorted(family, key=lambda key: language_order(key[2] or ""))
+    found = [difference(family[key], metric.bounds, seed) for key in keys]
+    for (a, b, language), each, test in zip(keys, found, corrected(found), strict=True):
+        side = better_side(metric, each.first, each.second) if test["significant"] else None
+        yield {
+            **labels,
+            "metric": metric.name,
+            "slice": {} if language is None else {"language": language},
+            "a": a,
+            "b": b,
+            "a_value": each.first + 0.0,
+            "b_value": each.second + 0.0,
+            **test,
+            "favours": None if side is None else (a, b)[side],
+        }
+
+
+def better_side(metric: Metric, first: float, second: float) -> int | None:
+    """0 if the first value is the better, 1 if the second, None if neither is."""
+    if metric.better == "zero":
+        first, second = abs(first), abs(second)
+    if metric.better is None or first == second:
+        return None
+    return int((second > first) == (metric.better == "higher"))

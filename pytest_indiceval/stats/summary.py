@@ -1,0 +1,124 @@
+"""Everything that a run's reports show, computed once from its results."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+
+from pytest_indiceval.catalog import category_order, language_order
+from pytest_indiceval.records import FORMAT, Json, Metric, Result, Run, Threshold
+from pytest_indiceval.stats.compare import against_baseline
+from pytest_indiceval.stats.comparisons import comparisons
+from pytest_indiceval.stats.fairness import Index, weight_shares
+from pytest_indiceval.stats.findings import findings
+from pytest_indiceval.stats.gates import threshold_gates
+from pytest_indiceval.stats.intervals import TOLERANCE, sample
+from pytest_indiceval.stats.sheets import Column, Sheet, arrange
+
+# A row's own field with more distinct values than this in a category is free text, not a slice.
+MOST_FIELD_VALUES = 30
+_NEVER_SLICED = {"basis"}
+
+
+def summarize(
+    results: Sequence[Result],
+    metrics: Mapping[str, Sequence[Metric]],
+    *,
+    thresholds: Sequence[Threshold] = (),
+    weights: Mapping[str, float] | None = None,
+    baseline: Run | None = None,
+    seed: int = 42,
+) -> Json:
+    """The statistical part of summary.json. `metrics` lists each category's, the headline first."""
+    sheets = arrange(results, metrics)
+    every = [(t, code, sheet) for t, each in sheets.items() for code, sheet in each.items()]
+    categories = sorted({code for _, code, _ in every}, key=category_order)
+    shares = weight_shares(weights)
+    indexes = {target: Index.read(each, shares) for target, each in sheets.items()}
+    gates = threshold_gates(thresholds, sheets, indexes)
+    change = None
+    if baseline is not None:
+        change = against_baseline(baseline, sheets, metrics, seed)
+        gates += change.pop("gates")
+    summary = {
+        "format": FORMAT,
+        "seed": seed,
+        "scope": {
+            "targets": [*sheets],
+            "categories": categories,
+            "languages": sorted({result.case.language for result in results}, key=language_order),
+            "cases": len({result.case.id for result in results}),
+            "results": len(results),
+            "repeats": len({result.repeat for result in results}),
+        },
+        "definitions": {code: [m.to_json() for m in metrics.get(code, ())] for code in categories},
+        "metrics": [
+            {"target": target, "category": code, **entry}
+            for target, code, sheet in every
+            for entry in _entries(sheet)
+        ],
+        "counts": [{"target": t, "category": code, **_counts(sheet)} for t, code, sheet in every],
+        "gates": gates,
+        "comparisons": comparisons(sheets, seed),
+        "fairness_index": {t: index.to_json() for t, index in indexes.items() if not index.missing},
+        "fairness_index_missing": {t: i.missing for t, i in indexes.items() if i.missing},
+        "baseline": change,
+        "instability": [
+            {"target": target, "category": code, **entry}
+            for target, code, sheet in every
+            if sheet.headline and (entry := _instability(sheet.headline))
+        ],
+    }
+    return {**summary, "findings": findings(summary)}
+
+
+def _entries(sheet: Sheet) -> Iterator[Json]:
+    cases = [result.case for result in sheet.results]
+    own: dict[str, dict[str, str]] = defaultdict(dict)
+    for case in cases:
+        for field, value in case.fields.items():
+            if value:
+                own[field][case.id] = value
+    labels = {
+        field: own[field]
+        for field in sorted(own.keys() - _NEVER_SLICED)
+        if len(set(own[field].values())) <= MOST_FIELD_VALUES
+    }
+    few_valued = [*labels]
+    for name, column in sheet.columns.items():
+        if not column:
+            continue
+        yield {"metric": name, "slice": {}, **column.to_json()}
+        for field in dict.fromkeys(("language", *column.metric.by, *few_valued)):
+            if field not in labels:
+                labels[field] = {case.id: text for case in cases if (text := case.get(field))}
+            parts = column.split(labels[field])
+            for label in sorted(parts, key=language_order if field == "language" else str):
+                yield {"metric": name, "slice": {field: label}, **parts[label].to_json()}
+
+
+def _counts(sheet: Sheet) -> Json:
+    statuses = Counter(result.status for result in sheet.results)
+    reasons = Counter(r.reason or r.status for r in sheet.results if r.status != "scored")
+    return {
+        "total": len(sheet.results),
+        "scored": statuses["scored"],
+        "unscored": statuses["unscored"],
+        "errors": statuses["error"],
+        "reasons": dict(sorted(reasons.items())),
+        "truncated": sum(
+            result.status == "scored" and any(reply.truncated for reply in result.replies)
+            for result in sheet.results
+        ),
+    }
+
+
+def _instability(column: Column) -> Json | None:
+    """The share of cases whose score was not the same in every repeat."""
+    if not any(result.repeat for result in column.scored):
+        return None
+    repeated = {id_: values for id_, values in column.repeats.items() if len(values) > 1}
+    if not repeated:
+        return None
+    changed = [float(max(values) - min(values) > TOLERANCE) for values in repeated.values()]
+    found = sample(changed, [column.cases[id_].cluster for id_ in repeated]).interval()
+    counts = {"n": len(repeated), "changed": int(sum(changed))}
+    return {"metric": column.metric.name, **found._asdict(), **counts}
