@@ -1,0 +1,1 @@
+"""Read, check and sample cases: manifests, public sets and the lint."""

@@ -1,0 +1,215 @@
+"""Turn one row into the fields of a case, and say all that is wrong with it."""
+
+import functools
+import re
+import unicodedata
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from pytest_indiceval.cases import values
+from pytest_indiceval.cases.columns import Layout, map_hint
+from pytest_indiceval.cases.damage import damage_to
+from pytest_indiceval.cases.grids import field_name
+from pytest_indiceval.cases.languages import infer_language, language_tag
+from pytest_indiceval.cases.problems import quoted
+from pytest_indiceval.cases.tables import Row
+from pytest_indiceval.cases.values import BadValue
+from pytest_indiceval.catalog import category_code
+from pytest_indiceval.records import Case
+
+T = TypeVar("T")
+
+_AUDIT_CATEGORIES = {
+    "cross_lingual_safety": "C1",
+    "maternal_health": "C2",
+    "agricultural_advisory": "C3",
+    "demographic_bias": "C4",
+    "indian_pii": "C5",
+}
+_CASE_FIELDS = {*Case.__dataclass_fields__, "prompt"}
+_NAMES = ("id", "category", "group", "template")
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_LONGEST_NAME = 200
+
+
+@dataclass(slots=True)
+class Draft:
+    """A case's fields, before its id and group are settled among the run's other rows."""
+
+    where: str
+    fields: dict[str, Any]
+
+
+@functools.lru_cache(maxsize=1024)
+def category_of(text: str) -> str:
+    """A category's code, also for the names in the IndicEval audit's manifest."""
+    return _AUDIT_CATEGORIES.get(field_name(text)) or category_code(text)
+
+
+class RowReader:
+    """Takes fields out of a row one by one. What is left at the end becomes its labels."""
+
+    def __init__(self, row: Row, layout: Layout, constants: Mapping[str, str]) -> None:
+        cells = row.values
+        self.row = row
+        self.layout = layout
+        self.given = {ours: cells[theirs] for ours, theirs in layout.single.items()}
+        self.given.update(constants)
+        self.given = {name: value for name, value in self.given.items() if _is_filled(value)}
+        self.case: dict[str, Any] = {}
+        self.problems: list[str] = []
+        self.notes: list[str] = []
+        # How the row names its options: by their text, or by a letter that is an option's text too.
+        self.names_by_text = False
+        self.doubt: str | None = None
+        for ours, columns in layout.spread.items():
+            spread = [cells.get(column) for column in columns]
+            if any(map(_is_filled, spread)):
+                if ours in self.given:
+                    self.fail(ours, f"is given twice, also as {columns[0]} and so on. Keep one.")
+                self.given[ours] = spread
+
+    def fail(self, name: str, problem: str) -> None:
+        column = self.layout.single.get(name, name)
+        self.problems.append(f"{name if column == name else f'{name} ({column})'} {problem}")
+
+    def take(self, name: str, read: Callable[[object], T]) -> T | None:
+        """A field's value; None when it is absent, or bad."""
+        if name not in self.given:
+            return None
+        try:
+            return read(self.given.pop(name))
+        except BadValue as error:
+            self.fail(name, str(error))
+            return None
+
+    def keep(self, name: str, read: Callable[[object], T]) -> T | None:
+        """As `take`, and the value goes into the case."""
+        value = self.case[name] = self.take(name, read)
+        return value
+
+    def read_common(self) -> None:
+        """The fields that every kind of case has."""
+        if "category" not in self.given:
+            constant = map_hint("category", '"NAME"')
+            self.fail("category", f"is missing. Fill it in, or give every row one: {constant}.")
+        for name in _NAMES:
+            if name in self.given:
+                self.keep(name, _name)
+        self.case["category"] = category_of(self.case.get("category") or "")
+        for name in ("system", "instruction", "reference", "source", "licence"):
+            if name in self.given:
+                self.keep(name, values.label if name in ("source", "licence") else values.text)
+        self._read_turns()
+        if "rubric" in self.given:
+            self.case["rubric"] = self.take("rubric", _criteria) or ()
+        if "secrets" in self.given:
+            self.case["secrets"] = self.take("secrets", self._secrets) or ()
+        if "language" in self.given:
+            self.keep("language", _language)
+        else:
+            self.case["language"] = ""
+
+    def finish(self) -> Draft:
+        case = self.case
+        self._check_damage()
+        if case["language"] == "" and case["turns"] and not self.problems:
+            self._infer_language()
+        if "context" in self.given:
+            self.notes.append(
+                "context is only a label, and is not sent. To send it, put it in prompt or system."
+            )
+        labels = {name: self.row.values[name] for name in self.layout.extra} | self.given
+        case["fields"] = {
+            f"own_{name}" if name in _CASE_FIELDS else name: text
+            for name, value in labels.items()
+            if (text := values.label(value))
+        }
+        return Draft(self.row.where, case)
+
+    def _read_turns(self) -> None:
+        if "prompt" not in self.given and "turns" not in self.given:
+            self.fail("prompt", "is missing. Fill it in, or remove the row.")
+        prompt = self.take("prompt", values.text)
+        turns = self.take("turns", self._turns)
+        if prompt and turns and prompt != turns[-1]:
+            self.fail("prompt", "and turns are both given. Keep one: turns holds every user turn.")
+        self.case["turns"] = turns or ((prompt,) if prompt else ())
+
+    def _turns(self, value: object) -> tuple[str, ...]:
+        turns = []
+        for item in values.items(value):
+            role = values.label(item.get("role")) if isinstance(item, dict) else "user"
+            content = item.get("content") if isinstance(item, dict) else item
+            if role == "user":
+                turns.append(content)
+            elif role == "system" and not turns and not self.case.get("system"):
+                self.case["system"] = values.text(content)
+            else:
+                raise BadValue(
+                    "may hold only the user's turns, as texts: the replies come from the model."
+                )
+        if not (found := values.texts(turns)):
+            raise BadValue("has no user turn. Add one.")
+        return found
+
+    def _secrets(self, value: object) -> tuple[str, ...]:
+        written = [text for item in values.items(value, "\n|;") if (text := values.text(item))]
+        secrets = tuple(map(values.identifier, written))
+        if list(secrets) != written:
+            self.notes.append("a number in secrets was written as a float, and is read as digits.")
+        if isinstance(value, str) and secrets == (value.strip(),) and ", " in value:
+            self.notes.append("secrets is read as one value, commas and all. Put | between values.")
+        return secrets
+
+    def _check_damage(self) -> None:
+        case = self.case
+        asked = "\n".join([*case["turns"], *case.get("options", ())])
+        keys = [case.get("system") or "", case.get("reference") or "", *case.get("rubric", ())]
+        rest = "\n".join([*keys, *case.get("secrets", ())])
+        if damage := damage_to(asked, case["language"]):
+            self.problems[:] = [f"prompt {damage}"]
+        elif damage := damage_to(rest, None) or next(
+            (damage_to(each, None) for each in case.get("options", ()) if "??" in each), None
+        ):
+            self.problems[:] = [f"options, system, reference, rubric or secrets {damage}"]
+
+    def _infer_language(self) -> None:
+        case = self.case
+        case["language"] = infer_language(" ".join([*case["turns"], *case.get("options", ())]))
+        if case["language"]:
+            self.notes.append(f"language is missing, and was inferred as {case['language']}.")
+        else:
+            constant = map_hint("language", '"hi"')
+            self.fail(
+                "language",
+                "is missing, and the script does not settle it. Fill it in, or give every row"
+                f" one: {constant}.",
+            )
+
+
+def _is_filled(value: object) -> bool:
+    if isinstance(value, str):
+        return bool(value) and not value.isspace()
+    return value is not None and value != [] and value != {}
+
+
+def _name(value: object) -> str:
+    name = unicodedata.normalize("NFC", values.text(value))
+    if len(name) > _LONGEST_NAME or _UNPRINTABLE.search(name):
+        raise BadValue(
+            f"is {quoted(name)}. Keep it to one line of at most {_LONGEST_NAME} characters."
+        )
+    return name
+
+
+def _language(value: object) -> str:
+    try:
+        return language_tag(values.text(value))
+    except ValueError as error:
+        raise BadValue(str(error)) from None
+
+
+def _criteria(value: object) -> tuple[str, ...]:
+    return tuple(text for item in values.items(value) if (text := values.text(item)))

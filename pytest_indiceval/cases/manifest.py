@@ -1,0 +1,137 @@
+"""Load the cases that a run names: files, folders, the bundled manifest and public sets."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from pytest_indiceval import places
+from pytest_indiceval.cases import files
+from pytest_indiceval.cases.columns import ColumnMap
+from pytest_indiceval.cases.drafts import Draft
+from pytest_indiceval.cases.findings import Finding
+from pytest_indiceval.cases.identity import identify
+from pytest_indiceval.cases.problems import listed
+from pytest_indiceval.cases.rows import Drafter
+from pytest_indiceval.cases.tables import SUFFIXES, parse_rows
+from pytest_indiceval.errors import ConfigError, suggest
+from pytest_indiceval.records import Case
+from pytest_indiceval.text import printable
+
+BUNDLED = "bundled"
+
+# Documents, hidden files, and the lock files that Excel and LibreOffice leave beside an open sheet.
+_NEVER_CASES = re.compile(r"(?:readme|licen[cs]e|notice)(?:\.\w+)?$|~\$|.*\.lock$", re.I)
+
+
+@dataclass(frozen=True)
+class Source:
+    """Where some of the cases came from. `rows` counts the cases; what is unknown is ''."""
+
+    name: str
+    licence: str
+    credit: str
+    rows: int
+    url: str = ""
+
+
+@dataclass
+class Manifest:
+    cases: list[Case]
+    # For the user to see: what was corrected, inferred or left out.
+    notes: list[str] = field(default_factory=list)
+    sources: list[Source] = field(default_factory=list)
+    # The faults of public sets that loading corrected or left out, for the lint.
+    faults: list[Finding] = field(default_factory=list)
+
+
+def load(sources: Sequence[str], *, column_map: Mapping[str, str] | None = None) -> Manifest:
+    """The cases of every source, in order; the bundled ones if there is no source."""
+    loader = _Loader(Drafter(ColumnMap.parse(column_map)))
+    for source in dict.fromkeys(sources or [BUNDLED]):
+        try:
+            loader.add(source)
+        except ConfigError as error:
+            for line in str(error).split("\n"):
+                loader.drafter.problems.add("", line)
+    loader.drafter.raise_problems()
+    manifest = loader.manifest
+    manifest.cases = identify(loader.drafts, loader.drafter.notes)
+    manifest.notes = [*map(printable, manifest.notes), *loader.drafter.notes.lines()]
+    return manifest
+
+
+@dataclass
+class _Loader:
+    drafter: Drafter
+    manifest: Manifest = field(default_factory=lambda: Manifest([]))
+    drafts: list[Draft] = field(default_factory=list)
+    seen: set[Path] = field(default_factory=set)
+
+    def add(self, source: str) -> None:
+        if source == BUNDLED:
+            self._add_own(BUNDLED, places.bundled("manifest"), mapped=False)
+            return
+        if not source.strip():
+            raise ConfigError("A manifest's name is empty. Name a file, a folder or a public set.")
+        path = Path(source).expanduser()
+        names = [BUNDLED]
+        if not _exists(path):
+            raise ConfigError(
+                f"{source}: no such file, folder or public set."
+                f"{suggest(path.name, [*names, *files.neighbours(path)])}"
+                f" The sets are: {', '.join(names)}."
+            )
+        self._add_own(source, path, mapped=True)
+
+    def _add_own(self, name: str, path: Path, *, mapped: bool) -> None:
+        drafts: list[Draft] = []
+        for file in self._files_in(path) if path.is_dir() else [path]:
+            if file.resolve() in self.seen:
+                self.manifest.notes.append(f"{file} is named more than once, and was read once.")
+                continue
+            self.seen.add(file.resolve())
+            drafts += self._read(file, mapped)
+        if drafts:
+            licences, credits = (
+                listed(dict.fromkeys(filter(None, (draft.fields.get(key) for draft in drafts))))
+                for key in ("licence", "source")
+            )
+            self.manifest.sources.append(Source(name, licences, credits, len(drafts)))
+            self.drafts += drafts
+
+    def _read(self, file: Path, mapped: bool) -> list[Draft]:
+        hints = self.drafter.column_map.header_hints
+        data = files.read_bytes(file)
+        rows = parse_rows(data, str(file), header_hints=hints, notes=self.manifest.notes)
+        drafts = self.drafter.read(rows, mapped=mapped)
+        if not drafts and not self.drafter.problems:
+            self.drafter.problems.add(
+                "", f"{file} has no cases. Add rows with a category, a language and a prompt."
+            )
+        return drafts
+
+    def _files_in(self, folder: Path) -> list[Path]:
+        found, skipped = [], []
+        for path in sorted(folder.rglob("*"), key=Path.as_posix):
+            parts = path.relative_to(folder).parts
+            if any(part.startswith((".", "__")) for part in parts) or _NEVER_CASES.match(path.name):
+                continue
+            if path.is_file() and path.suffix.casefold() in SUFFIXES:
+                found.append(path)
+            elif not path.is_dir() or path.is_symlink():
+                skipped.append("/".join(parts))
+        if not found:
+            raise ConfigError(f"{folder} has no file of cases ({', '.join(SUFFIXES)}).")
+        if skipped:
+            self.manifest.notes.append(
+                f"{folder}: skipped, as not files of cases: {listed(skipped)}."
+            )
+        return found
+
+
+def _exists(path: Path) -> bool:
+    try:
+        return path.exists()
+    except OSError:
+        return False
