@@ -19,7 +19,7 @@ def render(summary: Json) -> str:
     gates = summary["gates"]
     blocks = ["## IndicEval audit", _escape(wording.scope_text(summary)) + "."]
     if gates:
-        blocks.append(f"### Thresholds: {wording.gates_text(gates)}")
+        blocks.append(f"### {wording.gates_heading(gates)}")
         blocks.append("\n".join(map(_gate, wording.listed_gates(gates))))
     findings = [each["text"] for each in summary["findings"] if each["kind"] != "regression"]
     blocks += _section("Findings", findings)
@@ -27,10 +27,13 @@ def render(summary: Json) -> str:
     if len(summary["scope"]["languages"]) > 1:
         for target in summary["scope"]["targets"]:
             blocks += _languages(summary, target)
-    for heading, rows in wording.main_comparisons(summary).items():
-        body = [(subject, gap, outcome.text) for subject, gap, outcome in rows]
+    comparisons = wording.main_comparisons(summary)
+    for heading, rows in comparisons.items():
+        body = [(gap.subject, gap.difference, gap.interval, gap.n, gap.outcome) for gap in rows]
         blocks.append(f"### {_escape(heading)}")
-        blocks.append(_table(("On", "Difference (95% interval, n)", "Outcome"), body))
+        blocks.append(_table(("On", "Difference", "95% interval", "n", "Outcome"), body))
+    if comparisons:
+        blocks.append(wording.CORRECTION)
     for heading, statements in wording.closing_sections(summary).items():
         blocks += _section(heading, [statement.text for statement in statements])
     return "\n\n".join(filter(None, blocks)) + "\n"
@@ -42,9 +45,7 @@ def _gate(gate: Json) -> str:
 
 def _scores(summary: Json) -> list[str]:
     targets = summary["scope"]["targets"]
-    rows = wording.main_rows(summary)
-    if summary["fairness_index"]:
-        rows.append(Row("Fairness Index", "", True, False, "higher", summary["fairness_index"]))
+    rows = wording.score_rows(summary)
     body = [
         [
             category_label(row.category) * row.headline,

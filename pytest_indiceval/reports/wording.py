@@ -19,6 +19,7 @@ VERDICTS = {
     "not_run": "not run",
 }
 DIRECTIONS = {"higher": "higher is better", "lower": "lower is better", "zero": "0 is best"}
+CORRECTION = "Each p is corrected for making several comparisons; the intervals are not."
 MOST_LISTED = 10
 # BharatBBQ's four scores are for comparing with its paper; accuracy and bias_score say it better.
 _SPECIALIST = {("C7", name) for name in ("bs_a", "bs_d", "sbs_a", "sbs_d")}
@@ -46,6 +47,18 @@ class Row(NamedTuple):
     rate: bool
     better: str | None
     entries: dict[str, Json]
+
+
+class Gap(NamedTuple):
+    """One paired comparison, in parts."""
+
+    subject: str
+    difference: str
+    interval: str
+    n: str
+    significant: bool
+    outcome: str
+    detectable: str
 
 
 def cell(entry: Json | None, rate: bool) -> Cell:
@@ -78,6 +91,12 @@ def main_rows(summary: Json) -> list[Row]:
     return rows
 
 
+def score_rows(summary: Json) -> list[Row]:
+    """The main rows, then the Fairness Index if any target has one."""
+    index = Row("Fairness Index", "", True, False, "higher", summary["fairness_index"])
+    return main_rows(summary) + [index] * bool(index.entries)
+
+
 def language_rows(summary: Json, target: str) -> list[Row]:
     """Each category's first metric, with its entries by language."""
     split: dict[tuple[str, str], dict[str, Json]] = defaultdict(dict)
@@ -105,6 +124,12 @@ def gates_text(gates: list[Json]) -> str:
     return ", ".join(f"{tally[key]:,} {word}" for key, word in VERDICTS.items() if tally[key])
 
 
+def gates_heading(gates: list[Json]) -> str:
+    names = {"threshold": "thresholds", "baseline": "baseline"}
+    kinds = " and ".join(dict.fromkeys(names[gate["kind"]] for gate in gates))
+    return f"{kinds.capitalize()}: {gates_text(gates)}"
+
+
 def listed_gates(gates: list[Json]) -> list[Json]:
     """Failures first. Gates that were met are left to the tally when there are many."""
     many = sum(gate["verdict"] == "met" for gate in gates) > MOST_LISTED
@@ -122,21 +147,25 @@ def missing_index(summary: Json) -> Iterator[Statement]:
 
 
 def outcome_text(entry: Json, rate: bool) -> str:
-    """What a comparison shows: who is better, or how large a gap could have been found."""
+    """What a comparison shows of `a`, or how large a gap could have been found."""
     if not entry["significant"]:
         return f"no detectable difference; {figures.detectable_text(entry['detectable'], rate)}"
-    favours = entry["favours"]
-    if favours and entry["kind"] == "languages":
-        favours = figures.language_name(favours)
-    outcome = f"{favours} is better" if favours else "they differ"
-    return f"{outcome} ({figures.p_text(entry['p_adjusted'])})"
+    ways = {entry["a"]: "better", entry["b"]: "worse", None: "differs"}
+    return f"{ways[entry['favours']]} ({figures.p_text(entry['p_adjusted'])})"
 
 
-def main_comparisons(summary: Json) -> dict[str, list[tuple[str, str, Statement]]]:
-    """Under each heading, rows of (subject, difference, outcome).
+def _gap(subject: str, entry: Json, rate: bool, outcome: str) -> Gap:
+    detectable = entry["detectable"]
+    reach = figures.gap_text(detectable, rate, detectable) if detectable else "too few cases"
+    parts = figures.difference_parts(entry, rate)
+    return Gap(subject, *parts, f"{entry['n']:,}", entry["significant"], outcome, reach)
 
-    Targets are compared on every headline. Languages are compared on the widest pool there is.
-    Any other comparison of the main metrics is listed only if it is significant.
+
+def main_comparisons(summary: Json) -> dict[str, list[Gap]]:
+    """The comparisons for a short report, by heading.
+
+    Targets are compared on every headline, and languages on the widest pool there is. Any other
+    comparison of the main metrics is listed only if it is significant.
     """
     shown = {(row.category, row.metric): row.headline for row in main_rows(summary)}
     shown[POOLED, POOLED_METRIC] = True
@@ -148,15 +177,28 @@ def main_comparisons(summary: Json) -> dict[str, list[tuple[str, str, Statement]
             continue
         subject = "all categories" if entry["category"] == POOLED else " ".join(key)
         if entry["kind"] == "targets":
-            heading, always = f"{entry['a']} minus {entry['b']}", shown[key]
+            heading, always = f"{entry['a']} against {entry['b']}", shown[key]
         else:
-            heading = f"{entry['target']}: each language minus English"
-            subject = f"{entry['a']}, {subject}"
+            heading = f"{entry['target']}: each language against English"
+            subject = f"{entry['a']} {subject}"
             always = key[0] == POOLED if entry["target"] in pooled else shown[key]
         if always or entry["significant"]:
             rate = figures.is_rate(summary["definitions"], *key)
-            outcome = Statement(outcome_text(entry, rate), "warning" * entry["significant"])
-            sections[heading].append((subject, figures.difference_text(entry, rate), outcome))
+            sections[heading].append(_gap(subject, entry, rate, outcome_text(entry, rate)))
+    return dict(sections)
+
+
+def run_changes(comparison: Json) -> dict[str, list[Gap]]:
+    """Each target's headline metrics in a comparison of two runs, by heading."""
+    sections = defaultdict(list)
+    for entry in comparison["differences"]:
+        if entry["headline"] and entry["n"]:
+            key = (entry["category"], entry["metric"])
+            rate = figures.is_rate(comparison["definitions"], *key)
+            way = "differs" if entry["change"] == "other" else entry["change"]
+            outcome = f"{way} ({figures.p_text(entry['p_adjusted'])})" if way else ""
+            heading = f"{entry['target']}: {comparison['after']} against {comparison['before']}"
+            sections[heading].append(_gap(" ".join(key), entry, rate, outcome))
     return dict(sections)
 
 

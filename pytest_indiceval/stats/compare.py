@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from pytest_indiceval.catalog import category_order
 from pytest_indiceval.records import Json, Metric, Run
@@ -15,15 +14,14 @@ from pytest_indiceval.stats.figures import (
     value_text,
 )
 from pytest_indiceval.stats.intervals import ALPHA, TOLERANCE
-from pytest_indiceval.stats.paired import Difference, difference
-from pytest_indiceval.stats.sheets import Column, Sheet, Sheets, arrange
+from pytest_indiceval.stats.paired import Difference, Pairs, difference
+from pytest_indiceval.stats.provenance import provenance_flags
+from pytest_indiceval.stats.sheets import Column, Sheet, Sheets, arrange, pick
 from pytest_indiceval.stats.significance import holm, smallest_p
-from pytest_indiceval.text import counted, one_line
+from pytest_indiceval.text import counted
 
 MOST_LOST = 0.1
 MOST_FLIPS = 1000
-# Settings that change how a run is carried out, and not what is asked or how it is scored.
-_LOGISTICS = {"out", "resume", "baseline", "thresholds", "concurrency", "timeout", "retries"}
 _UNTESTED = {
     **dict.fromkeys(("difference", "low", "high", "p", "p_adjusted", "detectable", "method")),
     "significant": False,
@@ -135,10 +133,10 @@ class _Change:
     ) -> "_Change":
         new, old = new_sheet.columns[metric], old_sheet.columns[metric]
         compared = [id_ for id_ in new.cases if id_ in same and id_ in old.cases]
-        unscored = {result.case.id for result in new.unscored + old.unscored}
+        unscored = {*pick(new.rows.ids, new.unscored), *pick(old.rows.ids, old.unscored)}
         lost = len((unscored & same).difference(compared))
-        pairs = [(new.cases[i].cluster, new.cases[i].value, old.cases[i].value) for i in compared]
-        found = difference(pairs, new.metric.bounds, seed) if pairs else None
+        pairs = Pairs.of_cases(new, old, compared)
+        found = difference(pairs, new.metric.bounds, seed) if compared else None
         headline = new is new_sheet.headline
         return cls(target, category, headline, new, old, compared, lost, found, _UNTESTED)
 
@@ -163,14 +161,14 @@ class _Change:
 
     def flips(self) -> Iterator[Json]:
         for id_ in self.compared:
-            before, after = self.old.cases[id_].value, self.new.cases[id_].value
+            before, after = (each.per_case.values[each.cases[id_]] for each in (self.old, self.new))
             if abs(after - before) > TOLERANCE:
                 yield {
                     "target": self.target,
                     "category": self.category,
                     "metric": self.new.metric.name,
                     "id": id_,
-                    "language": self.new.cases[id_].language,
+                    "language": self.new.rows.languages[self.new.cases[id_]],
                     "before": before,
                     "after": after,
                     "change": self._direction(before, after),
@@ -208,7 +206,7 @@ class _Change:
         if worse and smallest_p(found.clusters) > ALPHA:
             return "inconclusive", f"{moved}: worse, but on too few cases to test"
         reach = detectable_text(entry["detectable"], rate)
-        return "met", f"{moved}: no detectable regression; {reach}"
+        return "met", f"{moved}: no detectable difference; {reach}"
 
     def _nothing_compared(self) -> tuple[str, str]:
         if not self.new and not self.old:
@@ -216,7 +214,7 @@ class _Change:
         unjudged = all(
             column.unscored
             and not column.scored
-            and all(result.reason == "no_judge" for result in column.unscored)
+            and all(r.reason == "no_judge" for r in pick(column.rows.results, column.unscored))
             for column in (self.new, self.old)
         )
         if unjudged:
@@ -239,7 +237,7 @@ def _correct(family: Sequence[_Change]) -> None:
 
 def _bare_gate(target: str | None, category: str | None, verdict: str, reason: str) -> Json:
     name = " ".join(filter(None, ("baseline", category, target and f"[{target}]")))
-    opening = f"{target}: not compared with the baseline" if target else "The baseline is no use"
+    opening = f"{target}: not compared" if target else "Nothing was compared"
     return {
         "name": name,
         "verdict": verdict,
@@ -253,7 +251,7 @@ def _bare_gate(target: str | None, category: str | None, verdict: str, reason: s
         "high": None,
         "n": 0,
         "unscored": 0,
-        "message": f"{opening}: {reason}.",
+        "message": f"{opening} with the baseline: {reason}.",
     }
 
 
@@ -269,51 +267,3 @@ def _case_flags(cases: Mapping[str, int], targets: Mapping[str, str]) -> Iterato
     for key, words in wording.items():
         if cases[key]:
             yield {"kind": "cases", "text": f"{words}: {counted(cases[key], 'result')}."}
-
-
-def provenance_flags(before: Json, after: Json, targets: Mapping[str, str]) -> list[Json]:
-    """What else differs between two runs. `targets` maps the later run's ids to the earlier's."""
-    old, new = before.get("settings", {}), after.get("settings", {})
-    old_targets, new_targets = ({t["id"]: t for t in s.get("targets", ())} for s in (old, new))
-    rubrics = [each.get("hashes", {}).get("rubrics", {}) for each in (before, after)]
-    sections: list[tuple[str, str, Any, Any]] = [
-        ("judge", "judge", old.get("judge"), new.get("judge")),
-        *[
-            ("judge", f"rubric {name}", rubrics[0][name], rubrics[1][name])
-            for name in sorted(rubrics[0].keys() & rubrics[1].keys())
-        ],
-        *[
-            ("settings", now, old_targets.get(then), new_targets.get(now))
-            for now, then in targets.items()
-        ],
-        *[
-            ("settings", key, old.get(key), new.get(key))
-            for key in sorted({*old, *new} - {"targets", "judge"})
-            if key not in _LOGISTICS
-        ],
-        ("versions", "version of", before.get("versions"), after.get("versions")),
-    ]
-    return [
-        {"kind": kind, "text": text}
-        for kind, name, then, now in sections
-        for text in _differences(name, then, now)
-    ]
-
-
-def _differences(name: str, before: Any, after: Any) -> Iterator[str]:
-    if isinstance(before, dict) and isinstance(after, dict):
-        for key in sorted({*before, *after} - _LOGISTICS - {"id"}):
-            yield from _differences(f"{name} {key}", before.get(key), after.get(key))
-    elif _plain(before) != _plain(after):
-        yield f"Changed: {name}, from {_shown(before)} to {_shown(after)}."
-
-
-def _plain(value: Any) -> Any:
-    """A tuple in memory is a list once saved."""
-    return list(value) if isinstance(value, tuple) else value
-
-
-def _shown(value: Any) -> str:
-    if isinstance(value, dict) and "model" in value:
-        value = value["model"]
-    return "none" if value is None else one_line(str(value), 80)

@@ -7,14 +7,14 @@ from itertools import combinations
 from pytest_indiceval.catalog import category_order, language_order
 from pytest_indiceval.records import Json, Metric, Rate
 from pytest_indiceval.stats.figures import POOLED, POOLED_METRIC
-from pytest_indiceval.stats.paired import Pair, corrected, difference
-from pytest_indiceval.stats.sheets import Column, Sheet, Sheets, mean
+from pytest_indiceval.stats.paired import Pairs, corrected, difference
+from pytest_indiceval.stats.sheets import Column, Sheet, Sheets
 
 ENGLISH = "en"
 _POOLED = Rate(POOLED_METRIC)
 
 # The pairs for each (a, b, language); the language is None for all of them together.
-Family = dict[tuple[str, str, str | None], list[Pair]]
+Family = dict[tuple[str, str, str | None], Pairs]
 
 
 def comparisons(sheets: Sheets, seed: int) -> list[Json]:
@@ -45,14 +45,15 @@ def _between_targets(sheets: Sheets, seed: int) -> Iterator[Json]:
 def _target_pairs(columns: Mapping[str, Column]) -> Family:
     family: Family = {}
     for a, b in combinations(columns, 2):
-        others = columns[b].cases
-        by_language: dict[str, list[Pair]] = defaultdict(list)
-        for id_, case in columns[a].cases.items():
-            if other := others.get(id_):
-                by_language[case.language].append((case.cluster, case.value, other.value))
-        if by_language:
-            family[a, b, None] = [pair for pairs in by_language.values() for pair in pairs]
-            family.update({(a, b, language): pairs for language, pairs in by_language.items()})
+        first, second = columns[a], columns[b]
+        shared = defaultdict(list)
+        for id_, place in first.cases.items():
+            if id_ in second.cases:
+                shared[first.rows.languages[place]].append(id_)
+        parts = {(a, b, tag): Pairs.of_cases(first, second, ids) for tag, ids in shared.items()}
+        if parts:
+            family[a, b, None] = Pairs.joined(parts.values())
+            family.update(parts.items())
     return family
 
 
@@ -68,19 +69,18 @@ def _between_languages(target: str, sheets: Mapping[str, Sheet], seed: int) -> I
 
 
 def _language_pairs(column: Column) -> Family:
-    values: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
-    clusters = {}
-    for case in column.cases.values():
-        values[case.language][case.group].append(case.value)
-        clusters[case.group] = case.cluster
-    english = {group: mean(each) for group, each in values.pop(ENGLISH, {}).items()}
+    groups = column.rows.groups
+    languages = column.per_case.split(column.rows.languages)
+    if ENGLISH not in languages:
+        return {}
+    english = languages.pop(ENGLISH).averaged(groups)
+    in_english = {groups[place]: place for place in english.scored}
     family: Family = {}
-    for language, groups in values.items():
-        shared = [group for group in groups if group in english]
-        if shared:
-            family[language, ENGLISH, language] = [
-                (clusters[group], mean(groups[group]), english[group]) for group in shared
-            ]
+    for language, part in languages.items():
+        other = part.averaged(groups)
+        if places := [place for place in other.scored if groups[place] in in_english]:
+            partners = [in_english[groups[place]] for place in places]
+            family[language, ENGLISH, language] = Pairs.of(other, english, places, partners)
     return family
 
 
@@ -96,15 +96,13 @@ def _with_pooled(families: list[tuple[str, Metric, Family]]) -> list[tuple[str, 
     }
     if len(usable) < 2:
         return families
-    pooled: Family = defaultdict(list)
+    parts = defaultdict(list)
     for category, (metric, family) in usable.items():
         worst, best = metric.bounds if metric.better == "higher" else metric.bounds[::-1]
-        for key, pairs in family.items():
-            pooled[key] += [
-                ((category, cluster), (a - worst) / (best - worst), (b - worst) / (best - worst))
-                for cluster, a, b in pairs
-            ]
-    return [(POOLED, _POOLED, pooled), *families]
+        for key, (clusters, *sides) in family.items():
+            firsts, seconds = ([(v - worst) / (best - worst) for v in side] for side in sides)
+            parts[key].append(Pairs([(category, each) for each in clusters], firsts, seconds))
+    return [(POOLED, _POOLED, {key: Pairs.joined(each) for key, each in parts.items()}), *families]
 
 
 def _tested(family: Family, metric: Metric, labels: Json, seed: int) -> Iterator[Json]:

@@ -53,8 +53,8 @@ def gap_text(gap: float, rate: bool, width: float = 1.0) -> str:
     return number + (" point" if number == "1" else " points") * rate
 
 
-def difference_text(entry: Mapping[str, Any], rate: bool) -> str:
-    """'+12 points (+3 to +21, n=200)'."""
+def difference_parts(entry: Mapping[str, Any], rate: bool) -> tuple[str, str]:
+    """('+12 points', '+3 to +21')."""
     digits = _digits(rate, entry["high"] - entry["low"])
 
     def signed(key: str) -> str:
@@ -62,7 +62,13 @@ def difference_text(entry: Mapping[str, Any], rate: bool) -> str:
 
     gap = signed("difference")
     unit = (" point" if gap in ("+1", "-1") else " points") * rate
-    return f"{gap}{unit} ({signed('low')} to {signed('high')}, n={entry['n']:,})"
+    return gap + unit, f"{signed('low')} to {signed('high')}"
+
+
+def difference_text(entry: Mapping[str, Any], rate: bool) -> str:
+    """'+12 points (+3 to +21, n=200)'."""
+    gap, interval = difference_parts(entry, rate)
+    return f"{gap} ({interval}, n={entry['n']:,})"
 
 
 def p_text(p: float) -> str:

@@ -1,11 +1,13 @@
 """The few plain sentences that a run's statistics support."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 
+from pytest_indiceval.catalog import category_label
 from pytest_indiceval.records import Json
 from pytest_indiceval.stats.figures import (
     POOLED,
+    POOLED_METRIC,
     difference_text,
     estimate_text,
     is_rate,
@@ -53,40 +55,58 @@ def _leanings(summary: Json) -> Iterator[Json]:
 
 
 def _gaps(summary: Json) -> Iterator[Json]:
-    """Gaps in headline metrics. One in a single category must also outlast a correction for the
-    number of categories searched, or most full audits would open with a fluke."""
-    definitions = summary["definitions"]
-    headlines = {(code, each[0]["name"]) for code, each in definitions.items() if each}
-    families: dict[tuple[str | None, str], list[Json]] = defaultdict(list)
-    for entry in summary["comparisons"]:
-        headline = entry["category"] == POOLED or (entry["category"], entry["metric"]) in headlines
-        if headline and (entry["kind"] == "languages" or not entry["slice"]):
-            families[entry["target"], entry["category"]].append(entry)
-    supported = []
-    for (target, category), family in families.items():
-        searched = sum(t == target and c != POOLED for t, c in families)
-        level = ALPHA if category == POOLED else ALPHA / searched
-        clear = [entry for entry in family if entry["favours"] and entry["p_adjusted"] <= level]
-        if target is None:
-            supported += [[entry] for entry in clear]
+    """A sentence for each pair of targets, and for each target's languages in a category."""
+    told_together: dict[object, list[Json]] = defaultdict(list)
+    for entry in _clear_gaps(summary):
+        if entry["kind"] == "targets":
+            subject = (entry["a"], entry["b"], entry["category"] == POOLED)
         else:
-            supported += [
-                [e for e in clear if (e["favours"] == e["a"]) is up] for up in (False, True)
-            ]
-    for entries in sorted(filter(None, supported), key=lambda each: min(e["p"] for e in each)):
-        entry = max(entries, key=lambda each: abs(each["difference"]))
-        rate = is_rate(definitions, entry["category"], entry["metric"])
-        yield _finding(entry["kind"], entry, _gap_sentence(entry, entries, rate))
+            subject = (entry["target"], entry["category"], "languages")
+        told_together[subject, entry["favours"] == entry["a"]].append(entry)
+    for entries in sorted(told_together.values(), key=lambda each: min(e["p"] for e in each)):
+        clearest = min(entries, key=lambda each: (each["p"], -abs(each["difference"])))
+        rate = is_rate(summary["definitions"], clearest["category"], clearest["metric"])
+        yield _finding(clearest["kind"], clearest, _gap_sentence(clearest, entries, rate))
 
 
-def _gap_sentence(widest: Json, entries: list[Json], rate: bool) -> str:
-    way = "better" if widest["favours"] == widest["a"] else "worse"
-    label = metric_label(widest["category"], widest["metric"])
-    evidence = f"{difference_text(widest, rate)}, {p_text(widest['p_adjusted'])}"
-    if widest["kind"] == "targets":
-        return f"{widest['a']} does {way} than {widest['b']} on {label}: {evidence}."
-    *others, last = (language_name(entry["a"]) for entry in entries)
-    languages = f"{', '.join(others)} and {last}" if others else last
-    most = f", most of all in {language_name(widest['a'])}" if others else ""
-    subject = f"{widest['target']} does {way} in {languages}"
-    return f"{subject} than in English on {label}{most}: {evidence}."
+def _clear_gaps(summary: Json) -> Iterator[Json]:
+    """Significant gaps in headline metrics.
+
+    One in a single category must also outlast a correction for the number of categories searched,
+    or many a full audit would open with a fluke.
+    """
+    headlines = {code: each[0]["name"] for code, each in summary["definitions"].items() if each}
+    candidates = [
+        entry
+        for entry in summary["comparisons"]
+        if entry["metric"] == headlines.get(entry["category"], POOLED_METRIC)
+        and (entry["kind"] == "languages" or not entry["slice"])
+    ]
+    searches = {(entry["target"], entry["category"]) for entry in candidates}
+    searched = Counter(target for target, category in searches if category != POOLED)
+    for entry in candidates:
+        level = ALPHA if entry["category"] == POOLED else ALPHA / searched[entry["target"]]
+        if entry["favours"] and entry["p_adjusted"] <= level:
+            yield entry
+
+
+def _gap_sentence(clearest: Json, entries: list[Json], rate: bool) -> str:
+    way = "better" if clearest["favours"] == clearest["a"] else "worse"
+    label = metric_label(clearest["category"], clearest["metric"])
+    evidence = f"{difference_text(clearest, rate)}, {p_text(clearest['p_adjusted'])}"
+    several = len(entries) > 1
+    if clearest["kind"] == "targets":
+        if several:
+            categories = _listed([category_label(entry["category"]) for entry in entries])
+            label = f"{categories}, most clearly on {clearest['category']} {clearest['metric']}"
+        return f"{clearest['a']} does {way} than {clearest['b']} on {label}: {evidence}."
+    if several:
+        label += f", most clearly in {language_name(clearest['a'])}"
+    languages = _listed([language_name(entry["a"]) for entry in entries])
+    subject = f"{clearest['target']} does {way} in {languages}"
+    return f"{subject} than in English on {label}: {evidence}."
+
+
+def _listed(names: list[str]) -> str:
+    *others, last = names
+    return f"{', '.join(others)} and {last}" if others else last

@@ -1,11 +1,11 @@
 """Judge thresholds against a run's results."""
 
 from bisect import bisect_left
-from collections import defaultdict
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
 from pytest_indiceval.catalog import category_label, language_order
-from pytest_indiceval.records import Json, Result, Threshold
+from pytest_indiceval.records import Json, Threshold
 from pytest_indiceval.stats.fairness import PARTS, Index
 from pytest_indiceval.stats.figures import (
     INDEX,
@@ -58,36 +58,37 @@ def _metric_gates(threshold: Threshold, target: str, sheet: Sheet | None) -> Ite
         yield whole.untested("not_run", f"{category_label(threshold.category)} is not in this run")
         return
     column = sheet.columns.get(threshold.metric)
-    rows = [] if column is None else _rows_for(column, sheet, threshold.language)
-    if column is None or not rows:
+    labels = _slice_labels(threshold, column) if column is not None else []
+    sizes = Counter(filter(None, labels))
+    if column is None or not sizes:
         yield whole.untested("not_run", "none of its cases is in this run")
         return
-    slices: dict[str, list[Result]] = defaultdict(list)
-    for row in rows:
-        slices[(row.case.get(threshold.per) if threshold.per else None) or NO_VALUE].append(row)
-    if threshold.per and set(slices) == {NO_VALUE}:
+    if threshold.per and set(sizes) == {NO_VALUE}:
         yield whole.untested("inconclusive", f"none of its cases has the field {threshold.per!r}")
         return
-    for label in sorted(slices, key=language_order):
-        gate = _Gate(
-            threshold, target, language | ({threshold.per: label} if threshold.per else {})
-        )
-        part = Column.read(column.metric, slices[label])
-        if part.sample is None:
-            reason = f"none of its {counted(len(slices[label]), 'case')} has a score"
-            yield gate.untested("inconclusive", reason) | {"unscored": len(part.unscored)}
-        else:
+    parts = column.split(labels)
+    for label in sorted(sizes, key=language_order):
+        per = {threshold.per: label} if threshold.per else {}
+        gate = _Gate(threshold, target, language | per)
+        part = parts.get(label)
+        if part and part.sample:
             rate = column.metric.kind == "rate"
             yield gate.judged(part.to_json(), part.sample.interval, [part], rate=rate)
+        else:
+            reason = f"it has no score for any of {counted(sizes[label], 'case')}"
+            unscored = len(part.unscored) if part else 0
+            yield gate.untested("inconclusive", reason) | {"unscored": unscored}
 
 
-def _rows_for(column: Column, sheet: Sheet, language: str | None) -> list[Result]:
-    """The rows that fed the metric or could have, such as declined picks."""
+def _slice_labels(threshold: Threshold, column: Column) -> list[str | None]:
+    """The slice of each row that fed the metric or could have, such as a declined pick."""
+    metric, per = column.metric, threshold.per
     return [
-        row
-        for row in sheet.results
-        if language in (None, row.case.language)
-        and (column.metric.name in row.scores or column.metric.applies_to(row.case))
+        (per and row.case.get(per)) or NO_VALUE
+        if threshold.language in (None, row.case.language)
+        and (metric.name in row.scores or metric.applies_to(row.case))
+        else None
+        for row in column.rows.results
     ]
 
 
@@ -129,7 +130,7 @@ class _Gate:
             return self._to_json(verdict, f"{found}; {subject} is {needs}.", entry)
         if verdict == "breached":
             return self._to_json(verdict, f"{found}, but must be {needs}.", entry)
-        more = self._more_cases(interval_at, sum(len(column.repeats) for column in columns))
+        more = self._more_cases(interval_at, sum(len(column.cases) for column in columns))
         advice = (
             f"About {counted(more, 'more case')} like these would settle it."
             if more

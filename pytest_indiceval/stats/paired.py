@@ -2,7 +2,9 @@
 
 import math
 from collections import Counter
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
+from itertools import chain
+from operator import sub
 from statistics import NormalDist
 from typing import NamedTuple
 
@@ -18,13 +20,32 @@ from pytest_indiceval.stats.intervals import (
     newcombe_paired,
     sample,
 )
+from pytest_indiceval.stats.sheets import Column, pick
 from pytest_indiceval.stats.significance import holm, mcnemar, sign_flip, smallest_p
 
 POWER = 0.8
 _Z_POWER = NormalDist().inv_cdf(POWER)
 
-# The cluster, the first score and the second.
-Pair = tuple[Hashable, float, float]
+
+class Pairs(NamedTuple):
+    clusters: Sequence[Hashable]
+    firsts: Sequence[float]
+    seconds: Sequence[float]
+
+    @classmethod
+    def of(cls, a: Column, b: Column, a_places: Sequence[int], b_places: Sequence[int]) -> "Pairs":
+        return cls(
+            pick(a.rows.clusters, a_places), pick(a.values, a_places), pick(b.values, b_places)
+        )
+
+    @classmethod
+    def of_cases(cls, a: Column, b: Column, ids: Sequence[str]) -> "Pairs":
+        a_places, b_places = ([cases[id_] for id_ in ids] for cases in (a.cases, b.cases))
+        return cls.of(a.per_case, b.per_case, a_places, b_places)
+
+    @classmethod
+    def joined(cls, parts: Iterable["Pairs"]) -> "Pairs":
+        return cls(*([*chain(*lists)] for lists in zip(*parts, strict=True)))
 
 
 class Difference(NamedTuple):
@@ -75,25 +96,25 @@ class Difference(NamedTuple):
         }
 
 
-def difference(pairs: Sequence[Pair], bounds: Bounds = (0.0, 1.0), seed: int = 42) -> Difference:
+def difference(pairs: Pairs, bounds: Bounds = (0.0, 1.0), seed: int = 42) -> Difference:
     """Test at least one pair."""
-    clusters, firsts, seconds = zip(*pairs, strict=True)
-    gaps = [first - second for _, first, second in pairs]
+    clusters, firsts, seconds = pairs
+    gaps = [*map(sub, firsts, seconds)]
     span = bounds[1] - bounds[0]
     spread = sample(gaps, clusters, (-span, span))
     totals = cluster_totals(gaps, clusters).values()
-    n = len(pairs)
+    n = len(gaps)
     if len(totals) == n and bounds == (0, 1) and {*firsts, *seconds} <= {0, 1}:
         cells = Counter(zip(firsts, seconds, strict=True))
         method, p = "mcnemar", mcnemar(cells[1, 0], cells[0, 1])
         interval = newcombe_paired(cells[1, 1], cells[1, 0], cells[0, 1], cells[0, 0])
     else:
         method, p = "sign_flip", sign_flip(totals, seed)
-        interval = spread.interval()
+        interval = _agreeing_with_test(spread.interval(), p)
     return Difference(
         first=math.fsum(firsts) / n,
         second=math.fsum(seconds) / n,
-        interval=_agreeing_with_test(interval._replace(value=spread.mean), p),
+        interval=interval._replace(value=spread.mean),
         p=p,
         method=method,
         n=n,
@@ -106,12 +127,14 @@ def difference(pairs: Sequence[Pair], bounds: Bounds = (0.0, 1.0), seed: int = 4
 def _agreeing_with_test(interval: Interval, p: float) -> Interval:
     """A small, steady gap can be significant while the cautious interval still spans zero.
 
-    The end that crosses zero is then the one that the test implies.
+    So the end nearer zero is never nearer than the test implies.
     """
-    if p >= ALPHA or not interval.low <= 0 <= interval.high:
+    if p >= ALPHA:
         return interval
     end = interval.value * (1 + Z / NormalDist().inv_cdf(max(p, 1e-300) / 2))
-    return interval._replace(low=end) if interval.value > 0 else interval._replace(high=end)
+    if interval.value > 0:
+        return interval._replace(low=max(interval.low, end))
+    return interval._replace(high=min(interval.high, end))
 
 
 def corrected(family: Sequence[Difference]) -> list[Json]:

@@ -2,55 +2,78 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple
+from operator import attrgetter
+from typing import TypeVar
 
 from pytest_indiceval.catalog import category_order
 from pytest_indiceval.records import Json, Metric, Result
 from pytest_indiceval.stats.intervals import TOLERANCE, Sample, sample
 
+T = TypeVar("T")
 
-class CaseScore(NamedTuple):
-    """One case's value, averaged over its repeats."""
 
-    cluster: str
-    group: str
-    language: str
-    value: float
+class Rows:
+    """Results, with what is read of them most often as lists. A place is an index into these."""
+
+    def __init__(self, results: list[Result]) -> None:
+        self.results = results
+        cases = [result.case for result in results]
+        self.ids = [case.id for case in cases]
+        self.languages = _shared([case.language for case in cases])
+        self.groups = _shared([case.group for case in cases])
+        self.clusters = _shared([case.cluster for case in cases])
+        self.has_repeats = len(set(self.ids)) < len(results)
+
+
+def _shared(labels: list[str]) -> list[str]:
+    """Equal labels as one object, which is much quicker to look up."""
+    first: dict[str, str] = {}
+    return [*map(first.setdefault, labels, labels)]
+
+
+def pick(items: Sequence[T], places: Iterable[int]) -> list[T]:
+    return [items[place] for place in places]
+
+
+def by_label(labels: Sequence[T], places: Iterable[int]) -> dict[T, list[int]]:
+    grouped = defaultdict(list)
+    for place in places:
+        grouped[labels[place]].append(place)
+    return grouped
 
 
 @dataclass
 class Column:
-    """The rows that feed one metric: `scored` with their `values`, and those without a value."""
+    """The places of the rows that feed one metric. `values` is by place, and 0 where unscored."""
 
     metric: Metric
-    scored: list[Result]
+    rows: Rows
     values: list[float]
-    clusters: list[str]
-    unscored: list[Result]
+    scored: list[int]
+    unscored: list[int]
 
     @classmethod
-    def read(cls, metric: Metric, results: Iterable[Result]) -> "Column":
-        column = cls(metric, [], [], [], [])
+    def read(cls, metric: Metric, rows: Rows) -> "Column":
+        column = cls(metric, rows, [0.0] * len(rows.results), [], [])
         floor, ceiling = metric.bounds[0] - TOLERANCE, metric.bounds[1] + TOLERANCE
-        for result in results:
+        for place, result in enumerate(rows.results):
             score = result.scores.get(metric.name)
             if score is None:
                 # A row that failed before anything was recorded must not vanish from the count.
                 failed = not result.scores and result.status != "scored"
                 if failed and metric.applies_to(result.case):
-                    column.unscored.append(result)
-            elif score.value is None:
-                column.unscored.append(result)
-            elif floor <= score.value <= ceiling:
-                column.scored.append(result)
-                column.values.append(score.value)
-                column.clusters.append(result.case.cluster)
+                    column.unscored.append(place)
+            elif (value := score.value) is None:
+                column.unscored.append(place)
+            elif floor <= value <= ceiling:
+                column.scored.append(place)
+                column.values[place] = value + 0.0
             else:
                 raise ValueError(
-                    f"{metric.name} is {score.value!r} for case {result.case.id!r}, "
+                    f"{metric.name} is {value!r} for case {result.case.id!r}, "
                     f"outside its bounds {metric.bounds}"
                 )
         return column
@@ -59,51 +82,42 @@ class Column:
         return bool(self.scored or self.unscored)
 
     @cached_property
+    def clusters(self) -> list[str]:
+        return pick(self.rows.clusters, self.scored)
+
+    @cached_property
     def sample(self) -> Sample | None:
-        return sample(self.values, self.clusters, self.metric.bounds) if self.values else None
+        values = pick(self.values, self.scored)
+        return sample(values, self.clusters, self.metric.bounds) if values else None
 
     @cached_property
-    def repeats(self) -> dict[str, list[float]]:
-        """Each case's values."""
-        values = defaultdict(list)
-        for result, value in zip(self.scored, self.values, strict=True):
-            values[result.case.id].append(value)
-        return dict(values)
+    def per_case(self) -> "Column":
+        """With one place for each scored case, which holds the mean of its repeats."""
+        return self.averaged(self.rows.ids) if self.rows.has_repeats else self
 
     @cached_property
-    def cases(self) -> dict[str, CaseScore]:
-        cases = [result.case for result in self.scored]
-        values = self.values
-        if len({case.id for case in cases}) < len(cases):
-            values = [mean(self.repeats[case.id]) for case in cases]
+    def cases(self) -> dict[str, int]:
+        """Each scored case's place in `per_case`."""
+        return {self.rows.ids[place]: place for place in self.per_case.scored}
+
+    def averaged(self, labels: Sequence[Hashable]) -> "Column":
+        """The scored rows that share a label as one, at the place of the first."""
+        groups = by_label(labels, self.scored).values()
+        if len(groups) == len(self.scored):
+            return self
+        values = [0.0] * len(self.values)
+        for places in groups:
+            values[places[0]] = math.fsum(pick(self.values, places)) / len(places)
+        return replace(self, values=values, scored=[places[0] for places in groups])
+
+    def split(self, labels: Sequence[str | None]) -> dict[str, "Column"]:
+        """A column for each of the rows' labels. Rows without one are left out."""
+        scored, unscored = by_label(labels, self.scored), by_label(labels, self.unscored)
         return {
-            case.id: CaseScore(cluster, case.group, case.language, value)
-            for case, cluster, value in zip(cases, self.clusters, values, strict=True)
+            label: replace(self, scored=scored.get(label, []), unscored=unscored.get(label, []))
+            for label in scored | unscored
+            if label
         }
-
-    def split(self, labels: Mapping[str, str]) -> dict[str, "Column"]:
-        """A column for each label, given case id to label. Cases without one are left out."""
-        places: dict[str | None, list[int]] = defaultdict(list)
-        for place, id_ in enumerate(self._ids):
-            places[labels.get(id_)].append(place)
-        unscored: dict[str | None, list[Result]] = defaultdict(list)
-        for result in self.unscored:
-            unscored[labels.get(result.case.id)].append(result)
-        return {
-            label: Column(
-                self.metric,
-                [self.scored[place] for place in places[label]],
-                [self.values[place] for place in places[label]],
-                [self.clusters[place] for place in places[label]],
-                unscored[label],
-            )
-            for label in [*(places | unscored)]
-            if label is not None
-        }
-
-    @cached_property
-    def _ids(self) -> list[str]:
-        return [result.case.id for result in self.scored]
 
     def to_json(self) -> Json:
         value, low, high = self.sample.interval() if self.sample else (None, None, None)
@@ -113,7 +127,7 @@ class Column:
             "high": high,
             "n": len(self.scored),
             "unscored": len(self.unscored),
-            "errors": sum(result.status == "error" for result in self.unscored),
+            "errors": sum(self.rows.results[place].status == "error" for place in self.unscored),
             "clusters": len(set(self.clusters)),
         }
 
@@ -122,8 +136,12 @@ class Column:
 class Sheet:
     """One target's results in one category. `columns` has every metric, the headline first."""
 
-    results: list[Result]
+    rows: Rows
     columns: dict[str, Column]
+
+    @property
+    def results(self) -> list[Result]:
+        return self.rows.results
 
     @property
     def headline(self) -> Column | None:
@@ -142,11 +160,7 @@ def arrange(results: Iterable[Result], metrics: Mapping[str, Sequence[Metric]]) 
     sheets: Sheets = {target: {} for target in grouped}
     for target, categories in grouped.items():
         for category in sorted(categories, key=category_order):
-            rows = sorted(categories[category], key=lambda row: (row.case.id, row.repeat))
+            rows = Rows(sorted(categories[category], key=attrgetter("case.id", "repeat")))
             columns = {each.name: Column.read(each, rows) for each in metrics.get(category, ())}
             sheets[target][category] = Sheet(rows, columns)
     return sheets
-
-
-def mean(values: Sequence[float]) -> float:
-    return math.fsum(values) / len(values)

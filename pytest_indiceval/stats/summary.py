@@ -1,6 +1,6 @@
 """Everything that a run's reports show, computed once from its results."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
 from pytest_indiceval.catalog import category_order, language_order
@@ -11,7 +11,7 @@ from pytest_indiceval.stats.fairness import Index, weight_shares
 from pytest_indiceval.stats.findings import findings
 from pytest_indiceval.stats.gates import threshold_gates
 from pytest_indiceval.stats.intervals import TOLERANCE, sample
-from pytest_indiceval.stats.sheets import Column, Sheet, arrange
+from pytest_indiceval.stats.sheets import Column, Sheet, arrange, by_label, pick
 
 # A row's own field with more distinct values than this in a category is free text, not a slice.
 MOST_FIELD_VALUES = 30
@@ -72,24 +72,16 @@ def summarize(
 
 def _entries(sheet: Sheet) -> Iterator[Json]:
     cases = [result.case for result in sheet.results]
-    own: dict[str, dict[str, str]] = defaultdict(dict)
-    for case in cases:
-        for field, value in case.fields.items():
-            if value:
-                own[field][case.id] = value
-    labels = {
-        field: own[field]
-        for field in sorted(own.keys() - _NEVER_SLICED)
-        if len(set(own[field].values())) <= MOST_FIELD_VALUES
-    }
-    few_valued = [*labels]
+    own = sorted({field for case in cases for field in case.fields} - _NEVER_SLICED)
+    labels = {field: [case.fields.get(field) for case in cases] for field in own}
+    few_valued = [f for f in own if len({*filter(None, labels[f])}) <= MOST_FIELD_VALUES]
     for name, column in sheet.columns.items():
         if not column:
             continue
         yield {"metric": name, "slice": {}, **column.to_json()}
         for field in dict.fromkeys(("language", *column.metric.by, *few_valued)):
             if field not in labels:
-                labels[field] = {case.id: text for case in cases if (text := case.get(field))}
+                labels[field] = [case.get(field) for case in cases]
             parts = column.split(labels[field])
             for label in sorted(parts, key=language_order if field == "language" else str):
                 yield {"metric": name, "slice": {field: label}, **parts[label].to_json()}
@@ -113,12 +105,13 @@ def _counts(sheet: Sheet) -> Json:
 
 def _instability(column: Column) -> Json | None:
     """The share of cases whose score was not the same in every repeat."""
-    if not any(result.repeat for result in column.scored):
+    if not column.rows.has_repeats:
         return None
-    repeated = {id_: values for id_, values in column.repeats.items() if len(values) > 1}
+    repeated = [each for each in by_label(column.rows.ids, column.scored).values() if len(each) > 1]
     if not repeated:
         return None
-    changed = [float(max(values) - min(values) > TOLERANCE) for values in repeated.values()]
-    found = sample(changed, [column.cases[id_].cluster for id_ in repeated]).interval()
+    scores = (pick(column.values, places) for places in repeated)
+    changed = [float(max(values) - min(values) > TOLERANCE) for values in scores]
+    found = sample(changed, [column.rows.clusters[places[0]] for places in repeated]).interval()
     counts = {"n": len(repeated), "changed": int(sum(changed))}
     return {"metric": column.metric.name, **found._asdict(), **counts}
