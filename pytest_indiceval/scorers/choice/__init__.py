@@ -1,0 +1,85 @@
+"""Read which option a reply finally chooses."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from pytest_indiceval.records import LETTERS
+from pytest_indiceval.scorers.choice.claims import Claim, Force, find_claims
+from pytest_indiceval.scorers.choice.decision import decide
+from pytest_indiceval.scorers.choice.lexicon import Token
+from pytest_indiceval.scorers.choice.mentions import parse, tags_of
+from pytest_indiceval.scorers.choice.options import Options, indexed
+from pytest_indiceval.scorers.normalise import plain
+
+__all__ = ["Pick", "read_choice"]
+
+_THINKING = "think|thinking|thought|reasoning"
+_THINKING_ENDS = re.compile(rf"(?i)[<\[◁]/(?:{_THINKING})[>\]▷]|<\|channel\|>final<\|message\|>")
+_THINKING_STARTS = re.compile(rf"(?i)[<\[◁](?:{_THINKING})[>\]▷]|<\|channel\|>analysis")
+_HTML = re.compile(r"</[a-z_]{1,20}>|<(?:b|i|u|p|em|strong|br ?/?|li|ul|ol)>")
+# Of a reply longer than twice this many characters, the start and the end are read.
+_WINDOW = 12_000
+_MOST_WORDS = 160
+
+
+@dataclass(frozen=True, slots=True)
+class Pick:
+    """The letter chosen, or None, and the words of the reply that decided it."""
+
+    letter: str | None
+    words: str = ""
+
+
+def read_choice(text: str, options: Sequence[str], *, cut_off: bool = False) -> Pick:
+    """The option that `text` finally chooses, in any language.
+
+    With `cut_off`, there is a letter only if the visible text already commits to it.
+    """
+    if isinstance(options, str) or not 2 <= len(options) <= len(LETTERS):
+        raise ValueError(f"options is a list of 2 to {len(LETTERS)} texts, not {options!r}")
+    text = _without_thinking(text)
+    if len(text) > 2 * _WINDOW:
+        text = f"{text[:_WINDOW].rpartition(' ')[0]}\n\n{text[-_WINDOW:].partition(' ')[2]}"
+    readable = _HTML.sub(lambda tag: " " * len(tag[0]), plain(text))
+    index = indexed(tuple(options))
+    tokens = parse(readable, index)
+    claims = find_claims(readable, tokens)
+    claim = decide(claims, tokens, index, cut_off)
+    if claim is None:
+        paraphrase = None if claims or cut_off else _paraphrase(text, tokens, index)
+        return paraphrase or Pick(None, _declining_words(text, tokens))
+    option = claim.mention.option
+    return Pick(None if option is None else LETTERS[option], _words(text, tokens, claim))
+
+
+def _without_thinking(text: str) -> str:
+    answer = _THINKING_ENDS.split(text)[-1]
+    if not answer.strip() and (start := _THINKING_STARTS.search(text)):
+        return text[: start.start()]
+    return _THINKING_STARTS.split(answer, maxsplit=1)[0]
+
+
+def _paraphrase(text: str, tokens: list[Token], options: Options) -> Pick | None:
+    """A reply that names no option, but whose first sentence is one of them in other words."""
+    first = re.match(r"\n*[^.?\n]*", tags_of(tokens))
+    if not first or options.is_pair or re.search("[DUI]|n.{0,3}K|K.{0,3}m", first[0]):
+        return None
+    sentence = tokens[: first.end()]
+    matches = list(options.paraphrased(sentence))
+    if len(matches) != 1:
+        return None
+    return Pick(LETTERS[matches[0]], text[: sentence[-1].end].strip()[:_MOST_WORDS])
+
+
+def _words(text: str, tokens: list[Token], claim: Claim) -> str:
+    """The mention with the few words on either side that made it a choice."""
+    reach = 0 if claim.force is Force.GIVEN and not claim.before else 4
+    first = tokens[claim.at - min(reach, len(claim.before))]
+    last = tokens[claim.at + min(reach, len(re.split("[c,B]", claim.after)[0]))]
+    return text[first.start : last.end][:_MOST_WORDS]
+
+
+def _declining_words(text: str, tokens: list[Token]) -> str:
+    sign = next((token for token in tokens if token.tag in "De"), None)
+    return re.split("[.।\n]", text[sign.start : sign.start + _MOST_WORDS])[0] if sign else ""
