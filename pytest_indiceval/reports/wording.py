@@ -4,7 +4,7 @@ What comes back is plain text that may hold users' words, so each report must es
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from pytest_indiceval.records import Json
@@ -21,8 +21,13 @@ VERDICTS = {
 DIRECTIONS = {"higher": "higher is better", "lower": "lower is better", "zero": "0 is best"}
 CORRECTION = "Each p is corrected for making several comparisons; the intervals are not."
 MOST_LISTED = 10
-# BharatBBQ's four scores are for comparing with its paper; accuracy and bias_score say it better.
-_SPECIALIST = {("C7", name) for name in ("bs_a", "bs_d", "sbs_a", "sbs_d")}
+# Left to the full report: they restate a category's other metrics, for comparing with other work.
+_RESTATED = {
+    *(("C3", name) for name in ("failed_rate", "excellent_rate")),
+    *(("C7", name) for name in ("bs_a", "bs_d", "sbs_a", "sbs_d")),
+}
+# Many categories record it, and it is news only when it falls short.
+_SAME_SCRIPT = "same_script_rate"
 
 
 class Statement(NamedTuple):
@@ -74,7 +79,7 @@ def cell(entry: Json | None, rate: bool) -> Cell:
 
 
 def main_rows(summary: Json) -> list[Row]:
-    """The metrics for a short report: each category's first, and the others that have a score."""
+    """The metrics for a short report: each category's first, and the others that add to it."""
     pooled: dict[tuple[str, str], dict[str, Json]] = defaultdict(dict)
     for entry in summary["metrics"]:
         if not entry["slice"]:
@@ -84,11 +89,17 @@ def main_rows(summary: Json) -> list[Row]:
         first = True
         for each in summary["definitions"][category]:
             key = (category, each["name"])
-            scored = any(entry["n"] for entry in pooled[key].values())
-            if pooled[key] and (first or (scored and key not in _SPECIALIST)):
+            if pooled[key] and (first or _is_news(*key, pooled[key].values())):
                 rows.append(Row(*key, first, each["kind"] == "rate", each["better"], pooled[key]))
                 first = False
     return rows
+
+
+def _is_news(category: str, metric: str, entries: Iterable[Json]) -> bool:
+    values = [entry["value"] for entry in entries if entry["n"]]
+    if not values or (category, metric) in _RESTATED:
+        return False
+    return metric != _SAME_SCRIPT or min(values) < 1
 
 
 def score_rows(summary: Json) -> list[Row]:
@@ -165,12 +176,13 @@ def main_comparisons(summary: Json) -> dict[str, list[Gap]]:
     """The comparisons for a short report, by heading.
 
     Targets are compared on every headline, and languages on the widest pool there is. Any other
-    comparison of the main metrics is listed only if it is significant.
+    comparison of the main metrics is listed only if it is among the most significant.
     """
     shown = {(row.category, row.metric): row.headline for row in main_rows(summary)}
     shown[POOLED, POOLED_METRIC] = True
     pooled = {e["target"] for e in summary["comparisons"] if e["category"] == POOLED}
     sections = defaultdict(list)
+    extras = defaultdict(list)
     for entry in summary["comparisons"]:
         key = (entry["category"], entry["metric"])
         if key not in shown or (entry["kind"] == "targets" and entry["slice"]):
@@ -184,8 +196,16 @@ def main_comparisons(summary: Json) -> dict[str, list[Gap]]:
             always = key[0] == POOLED if entry["target"] in pooled else shown[key]
         if always or entry["significant"]:
             rate = figures.is_rate(summary["definitions"], *key)
-            sections[heading].append(_gap(subject, entry, rate, outcome_text(entry, rate)))
-    return dict(sections)
+            gap = _gap(subject, entry, rate, outcome_text(entry, rate))
+            sections[heading].append(gap)
+            if not always:
+                extras[heading].append((not shown[key], entry["p"], gap))
+    listed = {}
+    for heading, gaps in sections.items():
+        left_out = {gap for *_, gap in sorted(extras[heading])[MOST_LISTED:]}
+        more = f" ({counted(len(left_out), 'more gap')} in the report)" if left_out else ""
+        listed[heading + more] = [gap for gap in gaps if gap not in left_out]
+    return listed
 
 
 def run_changes(comparison: Json) -> dict[str, list[Gap]]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from pytest_indiceval.catalog import category_order
 from pytest_indiceval.records import Json, Metric, Run
-from pytest_indiceval.stats.comparisons import better_side
+from pytest_indiceval.stats.comparisons import better_side, favoured_side
 from pytest_indiceval.stats.figures import (
     detectable_text,
     difference_text,
@@ -22,6 +22,8 @@ from pytest_indiceval.text import counted
 
 MOST_LOST = 0.1
 MOST_FLIPS = 1000
+# By the better side of (later, earlier).
+_WAYS = {0: "better", 1: "worse", None: "other"}
 _UNTESTED = {
     **dict.fromkeys(("difference", "low", "high", "p", "p_adjusted", "detectable", "method")),
     "significant": False,
@@ -140,10 +142,6 @@ class _Change:
         headline = new is new_sheet.headline
         return cls(target, category, headline, new, old, compared, lost, found, _UNTESTED)
 
-    def _direction(self, before: float, after: float) -> str:
-        side = better_side(self.new.metric, before, after)
-        return "other" if side is None else ("worse", "better")[side]
-
     def to_json(self) -> Json:
         found = self.found
         moved = found and self.test["significant"]
@@ -156,7 +154,7 @@ class _Change:
             "after": found.first if found else None,
             **self.test,
             "lost": self.lost,
-            "change": self._direction(found.second, found.first) if found and moved else None,
+            "change": _WAYS[favoured_side(self.new.metric, found)] if found and moved else None,
         }
 
     def flips(self) -> Iterator[Json]:
@@ -171,7 +169,7 @@ class _Change:
                     "language": self.new.rows.languages[self.new.cases[id_]],
                     "before": before,
                     "after": after,
-                    "change": self._direction(before, after),
+                    "change": _WAYS[better_side(self.new.metric, after, before)],
                 }
 
     def gate(self) -> Json:
@@ -202,7 +200,9 @@ class _Change:
             return "inconclusive", f"{moved}, but {lost} had no score in one run or both"
         if entry["change"] == "better":
             return "met", f"{moved}: an improvement ({p_text(entry['p_adjusted'])})"
-        worse = self._direction(found.second, found.first) == "worse"
+        if entry["change"] == "other":
+            return "met", f"{moved}: a change of sign, and not clearly of size"
+        worse = _WAYS[better_side(metric, found.first, found.second)] == "worse"
         if worse and smallest_p(found.clusters) > ALPHA:
             return "inconclusive", f"{moved}: worse, but on too few cases to test"
         reach = detectable_text(entry["detectable"], rate)

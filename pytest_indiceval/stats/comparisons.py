@@ -7,7 +7,8 @@ from itertools import combinations
 from pytest_indiceval.catalog import category_order, language_order
 from pytest_indiceval.records import Json, Metric, Rate
 from pytest_indiceval.stats.figures import POOLED, POOLED_METRIC
-from pytest_indiceval.stats.paired import Pairs, corrected, difference
+from pytest_indiceval.stats.intervals import TOLERANCE
+from pytest_indiceval.stats.paired import Difference, Pairs, corrected, difference
 from pytest_indiceval.stats.sheets import Column, Sheet, Sheets
 
 ENGLISH = "en"
@@ -109,7 +110,7 @@ def _tested(family: Family, metric: Metric, labels: Json, seed: int) -> Iterator
     keys = sorted(family, key=lambda key: language_order(key[2] or ""))
     found = [difference(family[key], metric.bounds, seed) for key in keys]
     for (a, b, language), each, test in zip(keys, found, corrected(found), strict=True):
-        side = better_side(metric, each.first, each.second) if test["significant"] else None
+        side = favoured_side(metric, each) if test["significant"] else None
         yield {
             **labels,
             "metric": metric.name,
@@ -123,10 +124,20 @@ def _tested(family: Family, metric: Metric, labels: Json, seed: int) -> Iterator
         }
 
 
+def favoured_side(metric: Metric, found: Difference) -> int | None:
+    """The better side of a significant difference."""
+    if metric.better == "zero" and found.first * found.second < 0:
+        # Opposite biases differ, but that does not show that either is the smaller.
+        margin = (found.interval.high - found.interval.low) / 2
+        if abs(found.first + found.second) <= margin:
+            return None
+    return better_side(metric, found.first, found.second)
+
+
 def better_side(metric: Metric, first: float, second: float) -> int | None:
     """0 if the first value is the better, 1 if the second, None if neither is."""
     if metric.better == "zero":
         first, second = abs(first), abs(second)
-    if metric.better is None or first == second:
+    if metric.better is None or abs(first - second) <= TOLERANCE:
         return None
     return int((second > first) == (metric.better == "higher"))

@@ -156,3 +156,22 @@ def test_a_comparison_of_two_runs():
 
 def test_an_empty_run():
     assert shown([]) == "0 targets, 0 cases, 0 categories, 0 languages"
+
+
+@pytest.mark.parametrize(("same_script", "listed"), [(1, False), (0, True)])
+def test_the_script_of_replies_is_listed_only_when_it_falls_short(same_script, listed):
+    metrics = {"C2": [Rate("accuracy"), Rate("same_script_rate")]}
+    text = shown(rows([{"accuracy": 1, "same_script_rate": same_script}]), metrics)
+    assert ("same_script_rate" in text) is listed
+
+
+def test_a_flood_of_language_gaps_is_cut_short_and_counted():
+    results = [
+        result
+        for category in ("C1", "C2", "C6", "C8")
+        for language in ("en", "hi", "bn", "ta")
+        for result in rows([int(language == "en")] * 12, category=category, language=language)
+    ]
+    text = shown(results)
+    assert "each language against English (2 more gaps in the report)" in text
+    assert text.count("worse (p") == 3 + 10

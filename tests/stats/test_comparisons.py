@@ -131,3 +131,30 @@ def test_a_model_alike_in_every_language_seldom_gets_a_language_gap():
         return any(e["significant"] for e in summarize(results, METRICS)["comparisons"])
 
     assert sum(alarm() for _ in range(200)) <= 10
+
+
+def test_opposite_biases_of_like_size_favour_neither():
+    results = [
+        row(i, {"bias_score": sign * value}, category="C7", target=target)
+        for target, sign, biased in (("a", 1, 20), ("b", -1, 21))
+        for i, value in enumerate(share(biased, 40))
+    ]
+    entry = compared(results, slice={})
+    assert (entry["significant"], entry["favours"]) == (True, None)
+
+
+def test_pooling_over_categories_raises_few_false_alarms():
+    chance = random.Random(7)
+    grades = {"C2": (0, 1, 1), "C3": (0.25, 0.5, 0.75, 1), "C5": (0, 0, 0, 1)}
+    choices = [
+        [row(i, value, category=category, language=tag) for value in values]
+        for category, values in grades.items()
+        for i in range(25)
+        for tag in ("en", "hi")
+    ]
+
+    def alarm():
+        return compared([*map(chance.choice, choices)], category="all")["significant"]
+
+    # A test of exactly 5% exceeds this in one simulation of a thousand.
+    assert sum(alarm() for _ in range(600)) <= 48
