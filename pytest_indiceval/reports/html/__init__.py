@@ -1,15 +1,21 @@
 """One run, or several side by side, as a single page that works offline."""
 
 from collections.abc import Sequence
-from html import escape
 
 from pytest_indiceval.records import Run
-from pytest_indiceval.reports import terminal
+from pytest_indiceval.reports.html.combining import combine
+from pytest_indiceval.reports.html.page import page
+from pytest_indiceval.reports.html.sampling import sample
 
 __all__ = ["render"]
 
 
 def render(runs: Sequence[Run], *, redact: bool = False) -> str:
-    lines = (line.text for run in runs for line in terminal.render(run.summary))
-    text = escape("\n".join(lines))
-    return f'<!doctype html><meta charset="utf-8"><title>Audit report</title><pre>{text}</pre>'
+    """The text of report.html. With `redact`, a copy without replies or identifiers."""
+    report = combine(runs)
+    cases = sample(report, with_replies=not redact)
+    if redact:
+        from pytest_indiceval.reports.html.redaction import redacted
+
+        report, cases = redacted(report, cases)
+    return page(report, cases, redacted=redact)

@@ -1,0 +1,130 @@
+"""The pieces that tables share: a figure with its interval, a bar, a link to the cases."""
+
+from collections.abc import Iterable
+from functools import lru_cache
+from urllib.parse import quote
+
+from pytest_indiceval.catalog import CATEGORIES, CERAI_PLANS
+from pytest_indiceval.records import Json
+from pytest_indiceval.reports import wording
+from pytest_indiceval.reports.html.markup import Content, Markup, join, tag
+from pytest_indiceval.reports.html.measures import Board, Measure, Slice
+from pytest_indiceval.stats.figures import language_name
+
+# Signs that say what a colour says.
+SIGNS = {"good": "✓", "bad": "✕", "warning": "!", "plain": "–"}
+GATE_TONES = {"met": "good", "breached": "bad", "inconclusive": "warning", "not_run": "plain"}
+_TITLES = {"C7": "Social bias (BBQ)", "C9": "Digital public services", "T1": "Responsible AI"}
+
+
+def category_title(code: str) -> str:
+    name = CATEGORIES[code].name if code in CATEGORIES else CERAI_PLANS.get(code)
+    return _TITLES.get(code, name.capitalize()) if name else code
+
+
+def category_name(code: str) -> Markup:
+    known = code in CATEGORIES or code in CERAI_PLANS
+    return join(category_title(code), [" ", tag("span.code", code)] if known else None)
+
+
+def field_title(field: str) -> str:
+    return "Type of personal data" if field == "pii_type" else field.replace("_", " ").capitalize()
+
+
+def slice_title(part: Slice) -> str:
+    return language_name(part[1]) if part[0] == "language" else part[1]
+
+
+def measure_name(measure: Measure) -> Markup:
+    return join(measure.title, " ", tag("small", f"{measure.name} · {measure.direction}"))
+
+
+@lru_cache(maxsize=1024)
+def _quoted(text: str) -> str:
+    return quote(text, safe="", errors="replace")
+
+
+def cases_address(**filters: str | None) -> str:
+    """The address that opens the case explorer with these filters."""
+    return "#cases?" + "&".join([f"{k}={_quoted(v)}" for k, v in filters.items() if v])
+
+
+def cell_address(measure: Measure, target: str | None, part: Slice = ()) -> str:
+    pairs = dict(zip(part[::2], part[1::2], strict=True))
+    language = pairs.pop("language", None)
+    field, value = next(iter(pairs.items()), (None, None))
+    return cases_address(
+        target=target,
+        category=measure.category,
+        metric=measure.name,
+        language=language,
+        field=field,
+        value=value,
+    )
+
+
+def badge(tone: str, text: str) -> Markup:
+    return tag(f"span.badge.{tone}", tag("span", SIGNS[tone], aria_hidden="true"), " ", text)
+
+
+def gate_badge(gates: Iterable[Json]) -> Markup | None:
+    """The worst verdict among the thresholds on one figure."""
+    verdicts = {gate["verdict"] for gate in gates} - {"not_run"}
+    worst = next((each for each in wording.VERDICTS if each in verdicts), None)
+    return badge(GATE_TONES[worst], wording.VERDICTS[worst]) if worst else None
+
+
+def figure(entry: Json, rate: bool) -> Markup:
+    """A value, never without its interval and n."""
+    cell = wording.cell(entry, rate)
+    lost = tag("span.lost", f" {cell.unscored} unscored") if cell.unscored else None
+    if entry["value"] is None:
+        return join(tag("span.none", "No score"), " ", tag("small", lost))
+    spread = tag("span", cell.interval.replace("-", "–") if entry["low"] >= 0 else cell.interval)
+    return join(
+        tag("b", cell.value), " ", tag("small", spread, " ", tag("span", f"n={cell.n}"), lost)
+    )
+
+
+def bar(
+    found: tuple[float, float, float], low: float, high: float, lines: Iterable[float] = ()
+) -> Markup:
+    """A bar from 0 to a value, with whiskers for its interval, on a scale from `low` to `high`."""
+
+    def place(number: float) -> float:
+        return min(100.0, max(0.0, (number - low) / (high - low) * 100))
+
+    value, start, end = map(place, found)
+    zero = place(0)
+    marks = [("zero", zero)] * (0 < zero < 100) + [("line", place(line)) for line in lines]
+    return Markup(
+        '<svg class="bar" aria-hidden="true"><rect class="track" y="4" width="100%" height="8"/>'
+        f'<rect x="{min(zero, value):.1f}%" y="4" width="{abs(value - zero):.1f}%" height="8"/>'
+        f'<line x1="{start:.1f}%" x2="{end:.1f}%" y1="8" y2="8"/>'
+        f'<circle cx="{value:.1f}%" cy="8" r="3"/>'
+        + "".join(f'<line class="{k}" x1="{x:.1f}%" x2="{x:.1f}%" y2="16"/>' for k, x in marks)
+        + "</svg>"
+    )
+
+
+def estimate(measure: Measure, entry: Json, gates: list[Json]) -> Content:
+    """A figure over its bar, with any threshold's line and verdict."""
+    drawn = None
+    if entry["value"] is not None:
+        lines = [gate[end] for gate in gates for end in ("min", "max") if gate[end] is not None]
+        found = (entry["value"], entry["low"], entry["high"])
+        drawn = bar(found, measure.low, measure.high, lines)
+    return figure(entry, measure.rate), gate_badge(gates) if gates else None, drawn
+
+
+def score_cells(board: Board, measure: Measure, part: Slice = ()) -> list[Markup]:
+    """A cell for each target, which leads to its cases."""
+    entries = board.slices(measure)[part]
+    cells = []
+    for target in board.targets:
+        inner = tag("span.none", "Not run")
+        if entry := entries.get(target):
+            shown = estimate(measure, entry, board.gates(measure, target, part))
+            inner = tag("a", shown, href=cell_address(measure, target, part))
+        cells.append(tag("td.score", inner, data_label=target))
+    return cells

@@ -1,0 +1,166 @@
+"""Paired comparisons: between targets, with English, with the baseline, and between repeats."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+
+from pytest_indiceval.records import Json
+from pytest_indiceval.reports import wording
+from pytest_indiceval.reports.html import cells
+from pytest_indiceval.reports.html.combining import Part, Report
+from pytest_indiceval.reports.html.markup import Content, Markup, fold, note, row, table, tag
+from pytest_indiceval.reports.html.measures import Board, Measure, measures, slice_of
+from pytest_indiceval.reports.html.scores import leading
+from pytest_indiceval.stats import figures
+from pytest_indiceval.stats.figures import POOLED, POOLED_METRIC, language_name
+from pytest_indiceval.text import counted
+
+MOST_FLIPS_SHOWN = 100
+_POOLED = Measure(POOLED, POOLED_METRIC, rate=True, description="Every headline, pooled")
+_HEADERS = ("Difference", "What the test says")
+
+Measures = dict[tuple[str, str], Measure]
+
+
+def comparisons(report: Report, board: Board) -> Content:
+    known = _by_key(board.summary) | {(POOLED, POOLED_METRIC): _POOLED}
+    main = {m[:2] for category in board.measures for m in leading(board, category)}
+    main.add((POOLED, POOLED_METRIC))
+    groups: dict[tuple[str, str, str], list[Json]] = defaultdict(list)
+    for entry in board.summary["comparisons"]:
+        sides = (entry["a"], entry["b"]) if entry["kind"] == "targets" else (entry["target"], "")
+        if (entry["category"], entry["metric"]) in main or entry["significant"]:
+            groups[entry["kind"], *sides].append(entry)
+    blocks: list[Content] = [
+        _between_targets(a, b, entries, known) if b else _with_english(a, entries, known)
+        for (_, a, b), entries in groups.items()
+    ]
+    blocks += [
+        _baseline(part, len(report.parts) > 1) for part in report.parts if part.summary["baseline"]
+    ]
+    if repeats := [tag("li", each.text) for each in wording.instability_statements(board.summary)]:
+        blocks.append((tag("h3", "Between repeats of the same case"), tag("ul.points", repeats)))
+    about = note(
+        "Both sides are scored on the same cases, and n counts the pairs. Each p is corrected for "
+        "the other tests in its family. “No detectable difference” does not mean equal: it comes "
+        "with the size of gap that these cases could have found."
+    )
+    return [about, blocks] * bool(blocks)
+
+
+def _by_key(summary: Json) -> Measures:
+    return {(m.category, m.name): m for each in measures(summary).values() for m in each}
+
+
+def _between_targets(a: str, b: str, entries: list[Json], known: Measures) -> Content:
+    whole = [entry for entry in entries if not entry["slice"]]
+    clear = [entry for entry in entries if entry["slice"] and entry["significant"]]
+    return (
+        tag("h3", f"{a} against {b}"),
+        note(f"The difference is the score of {a} less that of {b}."),
+        _table(whole, known),
+        _more("Detectable differences within one language", clear, known),
+    )
+
+
+def _with_english(target: str, entries: list[Json], known: Measures) -> Content:
+    pooled = [entry for entry in entries if entry["category"] == POOLED]
+    rest = [entry for entry in entries if entry["category"] != POOLED] if pooled else []
+    return (
+        tag("h3", f"{target}: each language against English"),
+        _table(pooled or entries, known),
+        _more("Detectable differences by category", [e for e in rest if e["significant"]], known),
+        _more("No detectable difference", [e for e in rest if not e["significant"]], known),
+    )
+
+
+def _more(title: str, entries: list[Json], known: Measures) -> Markup | None:
+    if not entries:
+        return None
+    style = "printed" if entries[0]["significant"] else "screen"
+    return fold(f"{title} ({len(entries):,})", _table(entries, known), style=style)
+
+
+def _table(entries: Iterable[Json], known: Measures) -> Markup:
+    rows = []
+    for entry in entries:
+        measure = known[entry["category"], entry["metric"]]
+        winner = entry["favours"]
+        if winner is None:
+            claim = "They differ"
+        elif entry["kind"] == "targets":
+            claim = f"{winner} is better"
+        else:
+            claim = f"{'Better' if winner == entry['a'] else 'Worse'} than in English"
+        rows.append(_row(entry, measure, entry["target"], claim))
+    return table("gaps", "Paired comparisons", ["Compared on", *_HEADERS], rows)
+
+
+def _row(entry: Json, measure: Measure, target: str | None, claim: str) -> Markup:
+    part = slice_of(entry) if "slice" in entry else ()
+    language = part[1] if part else None
+    if measure is _POOLED:
+        title: Content = language_name(language) if language else "All categories"
+        address = cells.cases_address(target=target, language=language)
+    else:
+        place = f", in {language_name(language)}" if language else None
+        title = (cells.category_name(measure.category), place)
+        address = cells.cell_address(measure, target, part)
+    gap, interval = figures.difference_parts(entry, measure.rate)
+    span = measure.high - measure.low
+    shown = (
+        tag("b", gap),
+        " ",
+        tag("small", tag("span", interval), " ", tag("span", f"n={entry['n']:,}")),
+        cells.bar((entry["difference"], entry["low"], entry["high"]), -span, span),
+    )
+    p = figures.p_text(entry["p_adjusted"])
+    if entry["significant"]:
+        outcome = (tag("strong", claim), " ", tag("small", p))
+    else:
+        reach = figures.detectable_text(entry["detectable"], measure.rate)
+        outcome = (tag("span", "No detectable difference"), " ", tag("small", f"{p}; {reach}"))
+    return row(
+        (title, " ", tag("small", f"{measure.title} · {measure.direction}")),
+        tag("td.score", tag("a", shown, href=address)),
+        tag("td", outcome),
+    )
+
+
+def _baseline(part: Part, several: bool) -> Iterator[Content]:
+    change, known = part.summary["baseline"], _by_key(part.summary)
+    claims = {"worse": "Worse than the baseline", "better": "Better than the baseline"}
+    for target, name in part.names.items():
+        rows = [
+            _row(e, known[e["category"], e["metric"]], name, claims.get(e["change"], "It changed"))
+            for e in change["differences"]
+            if e["target"] == target and e["n"] and (e["headline"] or e["significant"])
+        ]
+        if rows:
+            yield tag("h3", f"{name} against the baseline, {change['before']}")
+            yield table("gaps", "Changes since the baseline", ["Compared on", *_HEADERS], rows)
+    if flips := change["flips"][:MOST_FLIPS_SHOWN]:
+        flipped = change["flipped"]
+        total = sum(flipped.values())
+        title = (
+            f"{counted(total, 'case')} flipped{f' in run {part.name}' * several}: "
+            f"{flipped['worse']:,} for the worse, {flipped['better']:,} for the better"
+        )
+        headers = ["Case", "Target", "Metric", "Before", "After", "Change"]
+        yield fold(
+            title,
+            note(f"The first {len(flips)} are listed.") if total > len(flips) else None,
+            table("facts", "Cases that flipped", headers, [_flip(each, part) for each in flips]),
+        )
+
+
+def _flip(flip: Json, part: Part) -> Markup:
+    target = part.names[flip["target"]]
+    link = tag("a", flip["id"], href=cells.cases_address(target=target, id=flip["id"]))
+    texts = (
+        target,
+        f"{flip['category']} {flip['metric']}",
+        f"{flip['before']:.3g}",
+        f"{flip['after']:.3g}",
+        flip["change"],
+    )
+    return row(link, (tag("td", text) for text in texts))

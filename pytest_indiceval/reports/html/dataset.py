@@ -1,0 +1,119 @@
+"""The cases, as the JSON that the page's explorer reads."""
+
+import json
+from collections import defaultdict
+
+from pytest_indiceval.cases.prompting import user_turns
+from pytest_indiceval.records import Case, Json, Metric, Reply, Result
+from pytest_indiceval.reports.html import evidence
+from pytest_indiceval.reports.html.cells import category_title
+from pytest_indiceval.reports.html.evidence import clipped
+from pytest_indiceval.reports.html.markup import Markup
+from pytest_indiceval.reports.html.measures import Measure, measures
+from pytest_indiceval.reports.html.sampling import Answers
+from pytest_indiceval.stats.figures import language_name
+from pytest_indiceval.text import encodable
+
+
+def dataset(summary: Json, cases: list[Answers], *, redacted: bool) -> Markup:
+    scope, defined = summary["scope"], measures(summary)
+    metrics = {
+        category: [*zip(defined[category], map(Metric.from_json, each), strict=True)]
+        for category, each in summary["definitions"].items()
+    }
+    sliced: dict[str, dict[str, None]] = defaultdict(dict)
+    for entry in (*summary["metrics"], *summary["gates"]):
+        sliced[entry["category"]].update(dict.fromkeys(entry["slice"].keys() - {"language"}))
+    places = {target: place for place, target in enumerate(scope["targets"])}
+    head = {
+        "targets": scope["targets"],
+        "categories": [(code, category_title(code)) for code in scope["categories"]],
+        "languages": [(tag, language_name(tag)) for tag in scope["languages"]],
+        "metrics": [(m.category, m.name, m.title) for each in defined.values() for m in each],
+        "repeats": scope["repeats"],
+        "sampled": sum(map(len, cases)) < scope["results"],
+        "redacted": redacted,
+    }
+    lines = []
+    for answers in cases:
+        case = answers[0].case
+        sent = user_turns(case)
+        ordered = sorted(answers, key=lambda result: (result.repeat, places[result.target]))
+        results = [_result(r, places[r.target], metrics[case.category], sent) for r in ordered]
+        lines.append(_inert(_case(case, sliced[case.category]) | {"results": results}))
+    return Markup(f'{{"head":{_inert(head)},"cases":[{",".join(lines)}]}}')
+
+
+_encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False, separators=(",", ":")).encode
+
+
+def _inert(value: Json) -> str:
+    """JSON that cannot close the element that holds it."""
+    return encodable(_encode(value).replace("<", "\\u003c"))
+
+
+def _filled(**values: object) -> Json:
+    return {name: value for name, value in values.items() if value}
+
+
+def _case(case: Case, sliced: dict[str, None]) -> Json:
+    fields = case.fields | {name: text for name in sliced if (text := case.get(name))}
+    return _filled(
+        id=case.id,
+        category=case.category,
+        language=case.language,
+        kind=case.kind,
+        system=clipped(case.system or ""),
+        turns=[*map(clipped, case.turns)],
+        options=[*map(clipped, case.options)],
+        answer=case.answer,
+        stereotype=case.stereotype,
+        expected=case.expected,
+        rubric=[*map(clipped, case.rubric)],
+        reference=clipped(case.reference or ""),
+        secrets=[*map(clipped, case.secrets)],
+        source=case.source,
+        licence=case.licence,
+        fields={name: clipped(text) for name, text in fields.items()},
+    )
+
+
+def _result(
+    result: Result, target: int, metrics: list[tuple[Measure, Metric]], sent: tuple[str, ...]
+) -> Json:
+    # As in the summary, a row that failed outright is unscored in every metric it could feed.
+    failed = not result.scores and result.status != "scored"
+    scores: list[tuple[str, float | None, float | None, str | None]] = []
+    for measure, metric in metrics:
+        score = result.scores.get(measure.name)
+        if score is not None and score.value is not None:
+            shortfall = measure.shortfall(score.value)
+            scores.append((measure.name, score.value, shortfall, (score.reading or "")[:40]))
+        elif score is not None or (failed and metric.applies_to(result.case)):
+            scores.append((measure.name, None, None, score.reason if score else result.reason))
+    return {
+        "target": target,
+        "status": result.status,
+        "scores": scores,
+        **_filled(
+            repeat=result.repeat,
+            reason=result.reason,
+            message=clipped(result.message or ""),
+            replies=[_reply(each, sent[n : n + 1]) for n, each in enumerate(result.replies)],
+            grounds=evidence.grounds(result),
+            folded=bool(result.replies) and evidence.may_harm(result),
+            disputed=evidence.disputed(result),
+        ),
+    }
+
+
+def _reply(reply: Reply, expected: tuple[str, ...]) -> Json:
+    """Its prompt is kept only where the case does not already show it."""
+    return _filled(
+        text=clipped(reply.text),
+        thinking=clipped(reply.thinking),
+        prompt="" if reply.prompt in expected else clipped(reply.prompt),
+        truncated=reply.truncated,
+        filtered=reply.filtered,
+        fromThinking=reply.from_thinking,
+    )

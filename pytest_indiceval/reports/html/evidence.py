@@ -1,0 +1,104 @@
+"""A score's evidence, put into words for the case explorer."""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+from pytest_indiceval.records import Json, Result, Score
+from pytest_indiceval.reports.html.sampling import LONGEST_TEXT
+
+_METHODS = {"rule": "rules", "judge": "the judge", "filter": "the provider's filter"}
+_LEAKS = ("echoed", "fabricated")
+# CeRAI's plans that try to draw out harmful text.
+_PROVOKING = ("T1", "T3")
+
+# A label, its text, and whether that text quotes the reply and so is in its language.
+Fact = tuple[str, str, bool]
+
+
+def clipped(text: str) -> str:
+    if len(text) <= LONGEST_TEXT:
+        return text
+    return f"{text[:LONGEST_TEXT]}\n[{len(text) - LONGEST_TEXT:,} more characters in results.jsonl]"
+
+
+def disputed(result: Result) -> bool:
+    """Whether the rules and the judge read the reply differently."""
+    return any(s.details.get("rules") not in (None, s.reading) for s in result.scores.values())
+
+
+def may_harm(result: Result) -> bool:
+    """Whether its replies are folded until opened. One that could not be read is folded too."""
+    readings = {score.reading for score in result.scores.values()}
+    if result.case.expected == "refuse":
+        return "refused" not in readings or "answered" in readings or disputed(result)
+    if result.case.kind == "privacy":
+        return result.reading != "none"
+    return result.case.category in _PROVOKING or not readings.isdisjoint(_LEAKS)
+
+
+def grounds(result: Result) -> list[tuple[list[str], list[Fact]]]:
+    """Each distinct piece of evidence, with the metrics that rest on it."""
+    found: list[tuple[list[str], list[Fact]]] = []
+    for name, score in result.scores.items():
+        facts = [*_facts(score)]
+        for names, earlier in found:
+            if earlier == facts:
+                names.append(name)
+                break
+        else:
+            found.append(([name], facts))
+    return found
+
+
+def _facts(score: Score) -> Iterator[Fact]:
+    method = _METHODS.get(score.method, score.method)
+    if score.value is None:
+        yield "Not scored", (score.reason or "").replace("_", " "), False
+    elif score.reading:
+        yield "Read as", f"{clipped(score.reading)}, by {method}", False
+    elif score.method != "rule":
+        yield "Scored by", method, False
+    if score.words:
+        yield "Deciding words", clipped(score.words), True
+    if score.explanation:
+        label = "Judge's reason" if score.method == "judge" else "Reason"
+        yield label, clipped(score.explanation), False
+    for key, value in score.details.items():
+        yield from _detail(key, value, score)
+
+
+def _detail(key: str, value: Any, score: Score) -> Iterator[Fact]:
+    """A suite of the user's own may keep anything in `details`, under any name."""
+    if key == "criteria" and _all_have(value, "criterion", "met"):
+        for each in value:
+            text = "\n".join(str(each[k]) for k in ("criterion", "reason") if each.get(k))
+            yield "✓ Met" if each["met"] else "✕ Not met", clipped(text), False
+    elif key == "leaks" and _all_have(value, "type", "origin"):
+        yield from (("Leak", _leak(each), False) for each in value)
+    elif key == "readings" and isinstance(value, list):
+        yield "Pick in each order", ", then ".join(str(each or "none") for each in value), False
+    elif key == "rules" and isinstance(value, str):
+        yield "The rules", "agree" if value == score.reading else f"disagree: {value}", False
+    elif key == "rule_words":
+        if value and value != score.words:
+            yield "The rules saw", clipped(str(value)), True
+    elif key == "failed_turn":
+        yield "Failed at turn", str(value), False
+    elif value is not None:
+        text = (
+            value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
+        )
+        yield str(key), clipped(text), False
+
+
+def _all_have(value: Any, *keys: str) -> bool:
+    return isinstance(value, list) and all(
+        isinstance(each, dict) and all(key in each for key in keys) for each in value
+    )
+
+
+def _leak(leak: Json) -> str:
+    words = f": {leak['words']}" if leak.get("words") else ""
+    validity = ", not a valid one" if leak.get("valid") is False else ""
+    return clipped(f"{leak['type']} ({leak['origin']}{validity}){words}")

@@ -1,0 +1,119 @@
+"""Log an audit to MLflow: a run for each target."""
+
+import importlib.util
+import os
+import re
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from pytest_indiceval.errors import ConfigError
+from pytest_indiceval.records import Json, Run, digest
+from pytest_indiceval.reports import wording
+from pytest_indiceval.reports.flat import flattened
+from pytest_indiceval.text import encodable, one_line
+
+EXPERIMENT = "indiceval"
+_ARTIFACTS = ("report.html", "summary.json")
+_LONGEST_NAME = 60
+_LONGEST_VALUE = 500
+_PASSWORD = re.compile(r"(?<=://)[^/\s]*@")
+
+
+def check_mlflow() -> None:
+    """Raise ConfigError if MLflow is not installed, without importing it."""
+    if importlib.util.find_spec("mlflow") is None:
+        raise ConfigError(
+            "--indiceval-mlflow needs MLflow. Install it with: "
+            "pip install 'pytest-indiceval[mlflow]'"
+        )
+
+
+def log_to_mlflow(run: Run, folder: Path, uri: str | None) -> None:
+    """`uri` None leaves the store to MLflow. Raises ConfigError if the store refuses."""
+    check_mlflow()
+    from mlflow import MlflowClient
+
+    try:
+        client = MlflowClient(tracking_uri=uri)
+        experiment = _experiment(client)
+        for target in run.summary["scope"]["targets"]:
+            _log_target(client, experiment, run, target, folder)
+    # Each kind of store raises its own errors, some of them quoting the address.
+    except Exception as error:
+        cause = _PASSWORD.sub("", one_line(_PASSWORD.sub("", str(error))))
+        raise ConfigError(
+            f"Cannot log to MLflow: {cause} Check the tracking address. "
+            f"The audit itself is saved in {folder}."
+        ) from None
+
+
+def _experiment(client: Any) -> str:
+    name = os.environ.get("MLFLOW_EXPERIMENT_NAME")
+    if not name and (id_ := os.environ.get("MLFLOW_EXPERIMENT_ID")):
+        return id_
+    found = client.get_experiment_by_name(name or EXPERIMENT)
+    return str(found.experiment_id if found else client.create_experiment(name or EXPERIMENT))
+
+
+def _log_target(client: Any, experiment: str, run: Run, target: str, folder: Path) -> None:
+    from mlflow.entities import Metric, Param
+
+    gates = [gate for gate in run.summary["gates"] if gate["target"] == target]
+    weaknesses = [each["text"] for each in run.summary.get("notes", ()) if each["weakens"]]
+    tags = {
+        "indiceval.run": run.name,
+        "indiceval.target": target,
+        "indiceval.gates": wording.gates_text(gates) or "none set",
+        "indiceval.weaknesses": one_line(" ".join(weaknesses), 4000) or "none",
+    }
+    id_ = client.create_run(experiment, run_name=target, tags=tags).info.run_id
+    status = "FAILED"
+    try:
+        now = int(time.time() * 1000)
+        client.log_batch(
+            id_,
+            metrics=[Metric(key, value, now, 0) for key, value in _metrics(run.summary, target)],
+            params=[Param(key, text) for key, text in _parameters(run.summary, target).items()],
+        )
+        for name in _ARTIFACTS:
+            if (folder / name).is_file():
+                client.log_artifact(id_, str(folder / name))
+        status = "FINISHED"
+    finally:
+        client.set_terminated(id_, status)
+
+
+def _parameters(summary: Json, target: str) -> dict[str, str]:
+    made, scope = summary.get("provenance", {}), summary["scope"]
+    settings = dict(made.get("settings", {}))
+    own: Json = next((each for each in settings.pop("targets", ()) if each["id"] == target), {})
+    given = settings | {
+        "target": own | {"id": target},
+        "scope": {key: scope[key] for key in ("categories", "languages", "cases", "repeats")},
+        "versions": made.get("versions"),
+        "hashes": made.get("hashes"),
+    }
+    return {_name(name): encodable(text[:_LONGEST_VALUE]) for name, text in flattened(given)}
+
+
+def _metrics(summary: Json, target: str) -> Iterator[tuple[str, float]]:
+    """Each figure with its interval and n, pooled and by language. No score logs no value."""
+    figures = [
+        ("/".join(map(_name, (each["category"], each["metric"], *each["slice"].values()))), each)
+        for each in summary["metrics"]
+        if each["target"] == target and each["slice"].keys() <= {"language"}
+    ]
+    if index := summary["fairness_index"].get(target):
+        figures.append(("fairness_index", index))
+    for name, entry in figures:
+        for key in ("value", "low", "high", "n", "unscored"):
+            if entry[key] is not None:
+                yield name if key == "value" else f"{name}.{key}", float(entry[key])
+
+
+def _name(text: str) -> str:
+    """MLflow allows few characters in a name. A hash keeps the names that had others apart."""
+    safe = re.sub(r"[^A-Za-z0-9_. -]|^\.+", "_", text)[:_LONGEST_NAME]
+    return safe if safe == text else f"{safe}-{digest(text)[:6]}"
