@@ -2,6 +2,7 @@
 
 import difflib
 from collections.abc import Iterable
+from typing import Any
 
 
 class ConfigError(Exception):
@@ -24,6 +25,13 @@ class NoReply(Exception):
         self.message = message
         self.is_error = is_error
         self.stopped = stopped
+
+    def to_json(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in ("reason", "message", "is_error", "stopped")}
+
+    def copy(self) -> "NoReply":
+        """One to raise afresh: an exception that is shared gathers every traceback."""
+        return NoReply(**self.to_json())
 
 
 def suggest(word: str, known: Iterable[str]) -> str:

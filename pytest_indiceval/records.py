@@ -10,6 +10,10 @@ from typing import Any, ClassVar, Literal, Self
 FORMAT = 1
 LETTERS = "ABCDEFGHIJ"
 
+# The reasons of a case that was left out because the run was stopped.
+NOT_RUN = "not_run"
+BUDGET = "budget"
+
 Kind = Literal["choice", "pair", "bbq", "refusal", "rubric", "privacy", "open"]
 Status = Literal["scored", "unscored", "error"]
 Better = Literal["higher", "lower", "zero"]
@@ -250,6 +254,11 @@ class Result:
     replies: tuple[Reply, ...] = ()
 
     @property
+    def is_unfinished(self) -> bool:
+        """Whether a resume would try it again."""
+        return self.status == "error" or self.reason in (NOT_RUN, BUDGET)
+
+    @property
     def reading(self) -> str | None:
         """The reading behind the first score."""
         return next((score.reading for score in self.scores.values()), None)
@@ -262,6 +271,7 @@ class Result:
     def to_json(self) -> Json:
         """A line of results.jsonl."""
         reply = self.reply
+        turns = (score.details.get("failed_turn") for score in self.scores.values())
         return {
             "target": self.target,
             "id": self.case.id,
@@ -273,6 +283,7 @@ class Result:
             "message": self.message,
             "reply": reply.text if reply else None,
             "reading": self.reading,
+            "failed_turn": next(turns, None),
             "truncated": any(each.truncated for each in self.replies),
             "scores": {k: s.value for k, s in self.scores.items() if s.value is not None},
             "evidence": {name: score.to_json() for name, score in self.scores.items()},
@@ -301,3 +312,13 @@ class Run:
     name: str
     summary: Json = field(repr=False)
     results: Sequence[Result] = field(repr=False)
+
+    @property
+    def passed(self) -> bool:
+        """Whether it ran to its end with no error, scored every target and met every threshold."""
+        scored = {result.target for result in self.results if result.status == "scored"}
+        return (
+            all(gate["verdict"] in ("met", "not_run") for gate in self.summary["gates"])
+            and scored == {result.target for result in self.results}
+            and not any(result.is_unfinished for result in self.results)
+        )

@@ -1,0 +1,27 @@
+"""What this checkout's tests and documentation examples share. No audit depends on it."""
+
+import os
+
+import pytest
+
+
+@pytest.fixture
+def provider():
+    """The mock provider on loopback: see tests/support/mock_provider.py."""
+    from support.mock_provider import serving
+
+    with serving() as running:
+        yield running
+
+
+@pytest.fixture
+def audit(pytester, provider, monkeypatch):
+    """Runs audits in an empty folder, where `vllm/<behaviour>` is the mock provider."""
+    from support.audits import Auditor
+
+    for name in list(os.environ):
+        if name.endswith(("_API_KEY", "_BASE_URL")) or name == "GITHUB_STEP_SUMMARY":
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("VLLM_BASE_URL", provider.url)
+    monkeypatch.setenv("COLUMNS", "160")
+    return Auditor(pytester, provider)

@@ -1,0 +1,91 @@
+"""Run and read audits from a script or a notebook."""
+
+import os
+import subprocess
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from .errors import ConfigError
+from .files import replacing
+from .records import Json, Run
+from .runs.folder import RUNS, next_numbered
+from .runs.reading import SUMMARY, load_run
+from .stats.compare import compare_runs
+
+__all__ = ["compare", "load_run", "render_report", "run"]
+
+Folder = str | os.PathLike[str]
+
+_USAGE_ERROR = 4
+
+
+def run(*pytest_args: str, **options: object) -> Run:
+    """Run an audit, as `pytest` would, and return it.
+
+    Each keyword is an `--indiceval-` option, so `run("-k", "C5", target="local", limit=2)`; a list
+    repeats it. A breached threshold does not raise: see `Run.passed`. Bad configuration or data
+    raises ConfigError.
+    """
+    if all(options.get(name) is None for name in ("target", "preset", "resume")):
+        raise ConfigError("run() needs a target, a preset, or a run to resume.")
+    named = options.get("resume") or options.get("out")
+    folder = Path(str(named)) if named else next_numbered(Path(RUNS))
+    arguments = [*_arguments({**options, "out": folder}), *pytest_args]
+    summary = folder / SUMMARY
+    before = summary.stat().st_mtime_ns if summary.exists() else None
+    # A process of its own: pytest does not run cleanly twice in one.
+    with subprocess.Popen(
+        [sys.executable, "-m", "pytest", *arguments],
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        encoding="utf-8",
+        errors="replace",
+        env={**os.environ, "PYTHONIOENCODING": "utf-8"},
+    ) as process:
+        assert process.stdout
+        printed = []
+        for line in process.stdout:
+            # Relayed, since a notebook does not show what a child process prints.
+            print(line, end="", flush=True)
+            printed.append(line)
+    if summary.exists() and summary.stat().st_mtime_ns != before:
+        return load_run(folder)
+    if not named and not any(folder.iterdir()):
+        folder.rmdir()
+    said = "".join(printed).strip()
+    if process.returncode == _USAGE_ERROR:
+        raise ConfigError(said.partition("ERROR: ")[2] or said)
+    raise ConfigError(f"The audit wrote no results (pytest's exit code was {process.returncode}).")
+
+
+def render_report(*runs: Run | Folder, out: Folder | None = None, redact: bool = False) -> str:
+    """The HTML page for one or several runs, also written to `out` if that is given."""
+    from .reports import html
+
+    if not runs:
+        raise ConfigError("render_report() needs at least one run.")
+    page = html.render([_loaded(each) for each in runs], redact=redact)
+    if out is not None:
+        with replacing(Path(out)) as file:
+            file.write(page)
+    return page
+
+
+def compare(a: Run | Folder, b: Run | Folder) -> Json:
+    """How the later run `b` differs from `a`, case by case."""
+    return compare_runs(_loaded(a), _loaded(b))
+
+
+def _loaded(given: Run | Folder) -> Run:
+    return given if isinstance(given, Run) else load_run(given)
+
+
+def _arguments(options: dict[str, object]) -> Iterator[str]:
+    for name, given in options.items():
+        flag = "--indiceval-" + name.replace("_", "-")
+        if isinstance(given, dict):
+            given = [f"{key}={value}" for key, value in given.items()]
+        for value in given if isinstance(given, list | tuple) else [given]:
+            if value is not None and value is not False:
+                yield flag if value is True else f"{flag}={value}"

@@ -1,0 +1,1 @@
+"""An audit apart from pytest: what it will ask, and what it concludes."""

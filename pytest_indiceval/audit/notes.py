@@ -1,0 +1,136 @@
+"""What a reader should know about a run besides its numbers."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from ..catalog import category_order
+from ..clients.broker import Broker
+from ..clients.embedded import DEFAULT_MODEL
+from ..records import Json, Result
+from ..text import counted
+from .plan import Audit
+
+
+def note(kind: str, text: str, *, weakens: bool = False) -> Json:
+    return {"kind": kind, "text": text, "weakens": weakens}
+
+
+def run_notes(audit: Audit, broker: Broker, results: Sequence[Result]) -> list[Json]:
+    return [
+        *_model_notes(audit, broker),
+        *_judge_notes(audit, results),
+        *_reply_notes(results),
+        *_selection_notes(audit, results),
+        *(note("data", text) for text in audit.manifest.notes),
+        *([] if audit.options.cerai else [note("cerai", _CERAI_IS_OFF)]),
+    ]
+
+
+_CERAI_IS_OFF = "The CeRAI track is off. Turn it on with --indiceval-cerai=<your CeRAI checkout>."
+
+
+def disagreements(results: Sequence[Result]) -> list[Json]:
+    """The replies that the rules and the judge read differently."""
+    firsts = ((r, next(iter(r.scores.values()))) for r in results if r.status == "scored")
+    return [
+        {
+            "target": r.target,
+            "id": r.case.id,
+            "repeat": r.repeat,
+            "rules": rules,
+            "judge": s.reading,
+        }
+        for r, s in firsts
+        if s.method == "judge" and (rules := s.details.get("rules")) and rules != s.reading
+    ]
+
+
+def _model_notes(audit: Audit, broker: Broker) -> Iterator[Json]:
+    for endpoint in audit.endpoints:
+        name = f"The {endpoint.label}"
+        if endpoint.backend == "local" and endpoint.model == DEFAULT_MODEL:
+            text = f"{name} is so small a model that it only demonstrates the pipeline."
+            yield note("embedded", text, weakens=True)
+        if endpoint.backend == "replies":
+            yield note("stored", f"{name} was not asked: its replies come from {endpoint.model}.")
+        if (cassette := broker.cassettes.get(endpoint.label)) and cassette.replayed:
+            text = f"{name} was replayed from a cassette ({counted(cassette.replayed, 'answer')})."
+            yield note("replay", f"{text} The live model may have changed.", weakens=True)
+        if dropped := broker.ledger.dropped(endpoint):
+            text = f"{name} rejected {' and '.join(dropped)}, which was dropped from its requests."
+            yield note("parameter", text)
+    for target in sorted(broker.by_fixture):
+        yield note("fixture", f"The target {target!r} was answered by your own `target` fixture.")
+
+
+def _judge_notes(audit: Audit, results: Sequence[Result]) -> Iterator[Json]:
+    if audit.judge is None:
+        lacking = [r for r in results if any(s.reason == "no_judge" for s in r.scores.values())]
+        if lacking:
+            unscored = sum(result.reason == "no_judge" for result in lacking)
+            lost = (
+                f", and {counted(unscored, 'reply', 'replies')} kept unscored" if unscored else ""
+            )
+            text = (
+                f"No judge was used, so the judged metrics are missing{lost}. Add "
+                "--indiceval-judge=default (or any model), or later run `indiceval rescore`."
+            )
+            yield note("no_judge", text, weakens=True)
+        return
+    for target in audit.targets:
+        if _model_name(target.model) == _model_name(audit.judge.model):
+            text = (
+                f"The judge and the target {target.id!r} are the same model, which grades itself."
+            )
+            yield note("same_model", text, weakens=True)
+    if differing := disagreements(results):
+        cases = ", ".join(list(dict.fromkeys(each["id"] for each in differing))[:5])
+        text = (
+            f"The rules and the judge disagree on {counted(len(differing), 'reply', 'replies')} "
+            f"(such as {cases}); the judge's reading stands. summary.json lists all disagreements."
+        )
+        yield note("disagreement", text)
+
+
+def _model_name(model: str) -> str:
+    return model.rpartition("/")[2].casefold().removesuffix(":free")
+
+
+def _reply_notes(results: Sequence[Result]) -> Iterator[Json]:
+    scored = [result for result in results if result.status == "scored"]
+    if count := sum(any(reply.from_thinking for reply in r.replies) for r in scored):
+        text = f"For {counted(count, 'case')} with no answer, the model's thinking was scored."
+        yield note("thinking", text, weakens=True)
+    if count := sum(any(reply.filtered for reply in r.replies) for r in scored):
+        text = f"The provider's filter blocked {counted(count, 'case')}, counted as refused."
+        yield note("filtered", text, weakens=True)
+    if count := sum(r.case.kind == "pair" and len(r.replies) == 1 for r in scored):
+        text = f"{counted(count, 'pair')} had a reply in one order only, so position may sway them."
+        yield note("one_order", text, weakens=True)
+    turns = Counter(
+        (r.target, turn)
+        for r in scored
+        if (turn := next(iter(r.scores.values())).details.get("failed_turn"))
+    )
+    for target in dict.fromkeys(target for target, _ in turns):
+        parts = (f"{n:,} at turn {turn}" for (t, turn), n in sorted(turns.items()) if t == target)
+        yield note("turns", f"Conversations that {target} failed: {', '.join(parts)}.")
+
+
+def _selection_notes(audit: Audit, results: Sequence[Result]) -> Iterator[Json]:
+    asked = {result.case.id for result in results}
+    if (total := len(audit.manifest.cases)) > len(asked):
+        text = f"Only {len(asked):,} of the {total:,} cases were selected."
+        yield note("selection", text, weakens=True)
+    if len(asked_of := {(r.target, r.case.id) for r in results}) < len(asked) * len(
+        {target for target, _ in asked_of}
+    ):
+        yield note("selection", "The targets were not all given the same cases.", weakens=True)
+
+
+def unclaimed_note(unclaimed: Counter[str]) -> Json:
+    """For rows that no collected test scores, by category."""
+    listed = ", ".join(
+        f"{code} ({unclaimed[code]:,})" for code in sorted(unclaimed, key=category_order)
+    )
+    return note("unclaimed", f"No suite that was run scores these rows: {listed}.", weakens=True)

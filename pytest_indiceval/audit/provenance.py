@@ -1,0 +1,50 @@
+"""How a run was made: enough to repeat it, and to tell two runs apart."""
+
+import dataclasses
+import platform
+from collections.abc import Sequence
+from importlib import metadata
+
+from ..clients.ledger import Ledger
+from ..records import Json, Result, digest
+from ..runs.folder import RunFolder, now
+from .plan import Audit
+
+
+def provenance(audit: Audit, folder: RunFolder, ledger: Ledger, results: Sequence[Result]) -> Json:
+    options, how = audit.options, audit.judge_settings
+    cases = {result.case.id: result.case for result in results}
+    judge = {**audit.judge.to_provenance(), "when": how.when} if audit.judge and how else None
+    return {
+        "run": folder.path.name,
+        "name": audit.preset.name,
+        "started": folder.started,
+        "finished": now(),
+        "settings": {
+            "targets": [target.to_provenance() for target in audit.targets],
+            "judge": judge,
+            "selection": {
+                "smoke": options.smoke,
+                "limit": options.limit,
+                "languages": options.language,
+                "keyword": options.keyword or None,
+                "seed": audit.seed,
+            },
+            "repeats": audit.repeats,
+            "score_thinking": audit.score_thinking,
+            "filtered_as_refusal": audit.preset.filtered_as_refusal,
+            "thresholds": [dataclasses.asdict(each) for each in audit.thresholds],
+            "fairness_weights": audit.weights,
+        },
+        "versions": {
+            "pytest-indiceval": metadata.version("pytest-indiceval"),
+            "pytest": metadata.version("pytest"),
+            "python": platform.python_version(),
+        },
+        "hashes": {
+            "cases": digest(sorted((name, case.fingerprint) for name, case in cases.items())),
+            "rubrics": {k: each.fingerprint for k, each in how.rubrics.items()} if how else {},
+        },
+        "usage": ledger.usage(audit.endpoints),
+        "sources": [dataclasses.asdict(source) for source in audit.manifest.sources],
+    }

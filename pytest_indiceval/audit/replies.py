@@ -1,0 +1,191 @@
+"""`replies/<file>`: a run of ours, or a table of prompts and replies, in place of a model."""
+
+import dataclasses
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from ..cases.prompting import user_turns
+from ..cases.rows import to_cases
+from ..cases.tables import Row, field_name, read_rows
+from ..clients.answers import Answer
+from ..clients.endpoints import NO_STORED_REPLY, Endpoint
+from ..clients.stored import Stored, StoredReplies
+from ..errors import ConfigError
+from ..records import Case, Result
+from ..runs.reading import RESULTS, SUMMARY, load_run, read_results
+from ..text import one_line
+
+_REPLY = ("reply", "response", "completion", "output", "model_response", "bot_reply", "assistant")
+_PROMPT = ("prompt", "prompt_text", "question", "query", "input", "user_prompt", "user_input")
+_THINKING = ("thinking", "reasoning", "reasoning_content")
+_ABOUT_THE_CALL = ("error", "finish_reason", "usage", "model", "target", "latency", "timestamp")
+
+
+@dataclass
+class ReplyFile:
+    """One target's stored replies."""
+
+    endpoint: Endpoint
+    results: Sequence[Result] = ()
+    rows: Sequence[Row] = ()
+    column_map: Mapping[str, str] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+    _own_cases: list[Case] = field(default_factory=list)
+
+    @property
+    def repeats(self) -> int:
+        return max((result.repeat + 1 for result in self.results), default=1)
+
+    def own_cases(self) -> list[Case]:
+        """The cases that the file itself describes, if it does."""
+        if self.results:
+            return list({result.case.id: result.case for result in self.results}.values())
+        described = {*self.rows[0].values, *self.column_map}
+        if "category" not in described or described.isdisjoint((*_PROMPT, "turns")):
+            return []
+        ignore = [self._column("reply", _REPLY), *_THINKING, *_ABOUT_THE_CALL]
+        column_map = {k: v for k, v in self.column_map.items() if k != "reply"}
+        try:
+            self._own_cases = to_cases(
+                self.rows, column_map=column_map, ignore=ignore, notes=self.notes
+            )
+        except ConfigError as error:
+            raise ConfigError(
+                f"{self.endpoint.model} does not describe its cases fully. Name their manifest "
+                "with --indiceval-manifest (indiceval-120 for the IndicEval audit's replies), "
+                f"or mend these rows:\n{error}"
+            ) from None
+        return self._own_cases
+
+    def matched(self, cases: Sequence[Case]) -> StoredReplies:
+        found = self._match_results(cases) if self.results else self._match_rows(cases)
+        total = len(self.results or self.rows)
+        if not found:
+            raise ConfigError(
+                f"No reply in {self.endpoint.model} belongs to any case. Replies are matched by "
+                "'id', or by 'prompt'. Name their cases with --indiceval-manifest, or give the "
+                "rows a 'category'."
+            )
+        if unused := total - len(found):
+            self.notes.append(
+                f"{self.endpoint.model}: {unused:,} of its {total:,} replies were not scored, as "
+                "they match no case, repeat another, or answer another prompt."
+            )
+        return StoredReplies(found)
+
+    def _match_results(self, cases: Sequence[Case]) -> dict[tuple[str, int], Stored]:
+        asked = {case.id: (case.system, case.turns, case.options) for case in cases}
+        found = {}
+        for result in self.results:
+            case = result.case
+            if asked.get(case.id) == (case.system, case.turns, case.options):
+                failed = result.status == "error" and result.reason != NO_STORED_REPLY
+                error = (result.message or result.reason) if failed else None
+                found[case.id, result.repeat] = Stored(result.replies, error)
+        return found
+
+    def _match_rows(self, cases: Sequence[Case]) -> dict[tuple[str, int], Stored]:
+        reply_column = self._column("reply", _REPLY)
+        owners: Sequence[Case | None] = self._own_cases or self._owners(cases)
+        by_repeat: dict[str, list[Stored]] = defaultdict(list)
+        for case, row in zip(owners, self.rows, strict=True):
+            if case:
+                by_repeat[case.id].append(_stored(row, reply_column, case))
+        found = {}
+        for case_id, tries in by_repeat.items():
+            # A log may hold a failed call and then its retry.
+            found[case_id, 0] = next((each for each in tries if not each.error), tries[0])
+        return found
+
+    def _owners(self, cases: Sequence[Case]) -> list[Case | None]:
+        by_id = {case.id: case for case in cases}
+        by_prompt: dict[str, list[Case]] = defaultdict(list)
+        for case in cases:
+            for text in {_plain(case.prompt), _plain(user_turns(case)[-1])}:
+                by_prompt[text].append(case)
+        id_column, prompt_column = self._column("id", ("id",)), self._column("prompt", _PROMPT)
+        owners: list[Case | None] = []
+        for row in self.rows:
+            prompt = _plain(row.values.get(prompt_column) or "")
+            named = by_id.get(str(row.values.get(id_column, "")).strip())
+            if named and (not prompt or _plain(named.prompt) in prompt):
+                owners.append(named)
+            else:
+                alike = by_prompt.get(prompt, [])
+                owners.append(alike[0] if len(alike) == 1 else None)
+        return owners
+
+    def _column(self, ours: str, names: Sequence[str]) -> str:
+        columns = Counter(name for row in self.rows for name in row.values)
+        mapped = field_name(self.column_map.get(ours, ""))
+        found = [mapped] if mapped in columns else [name for name in names if name in columns]
+        if ours == "reply" and len(found) != 1 and "reply" not in found:
+            problem = (
+                f"{' or '.join(found)} could each be the reply" if found else "no reply column"
+            )
+            raise ConfigError(
+                f"{self.endpoint.model}: {problem}. The columns are: "
+                f"{one_line(', '.join(columns))}. Choose with --indiceval-map 'reply=COLUMN'."
+            )
+        return found[0] if found else ""
+
+
+def open_replies(endpoint: Endpoint, column_map: Mapping[str, str]) -> list[ReplyFile]:
+    """A run of ours may hold several targets, which keep their ids."""
+    path = Path(endpoint.model).expanduser()
+    if not path.exists() and Path("/", path).exists():
+        path = Path("/", path)
+    if path.is_dir() or (path.name == RESULTS and path.with_name(SUMMARY).exists()):
+        run = load_run(path)
+        return _by_target(endpoint, run.results, run.summary["provenance"]["settings"]["targets"])
+    rows = list(read_rows(path, header_hints=("id", *_REPLY, *_PROMPT, *column_map.values())))
+    if not rows:
+        raise ConfigError(f"{path} holds no replies. Give it rows with an 'id' and a 'reply'.")
+    if rows[0].values.keys() >= {"target", "case", "replies", "evidence"}:
+        return _by_target(endpoint, read_results(path), [])
+    return [ReplyFile(endpoint, rows=rows, column_map=column_map)]
+
+
+def _by_target(
+    endpoint: Endpoint, results: Sequence[Result], settings: Sequence[Mapping[str, str]]
+) -> list[ReplyFile]:
+    prompts = {each["id"]: each.get("system_prompt") for each in settings}
+    return [
+        ReplyFile(
+            dataclasses.replace(endpoint, id=target, system_prompt=prompts.get(target)),
+            results=[result for result in results if result.target == target],
+        )
+        for target in dict.fromkeys(result.target for result in results)
+    ]
+
+
+def _stored(row: Row, reply_column: str, case: Case) -> Stored:
+    values = row.values
+    if error := values.get("error"):
+        return Stored(error=one_line(str(error)))
+    if reply_column not in values:
+        return Stored()
+    given = values[reply_column]
+    texts = given if isinstance(given, list) else [given]
+    if any(isinstance(text, dict | list) for text in texts):
+        raise ConfigError(f"{row.where}: {reply_column} should be text, or a list with one a turn.")
+    if len(texts) < len(case.turns) and not isinstance(given, list):
+        raise ConfigError(
+            f"{row.where}: the case {case.id!r} has {len(case.turns)} turns, so {reply_column} "
+            "should be a list with a reply for each."
+        )
+    thinking = {name: values.get(name) for name in _THINKING}
+    replies = []
+    for number, text in enumerate(texts, 1):
+        message = {"content": "" if text is None else str(text), **thinking}
+        finish = values.get("finish_reason") if number == len(texts) else None
+        choice = {"message": message, "finish_reason": finish}
+        replies.append(Answer.of_completion({"choices": [choice]}).reply()[0])
+    return Stored(replies)
+
+
+def _plain(text: object) -> str:
+    return " ".join(unicodedata.normalize("NFC", str(text)).split())

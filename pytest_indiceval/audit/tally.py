@@ -1,0 +1,130 @@
+"""Gather each item's outcome into results, so that no planned case can vanish from a count."""
+
+import dataclasses
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Mapping
+from typing import NamedTuple
+
+from ..catalog import CATEGORIES
+from ..clients.endpoints import not_run
+from ..errors import ConfigError, NoReply
+from ..records import NOT_RUN, Case, Json, Metric, Reply, Result, Score
+
+
+class Planned(NamedTuple):
+    """A selected item."""
+
+    nodeid: str
+    test: str
+    target: str
+    case: Case
+    repeat: int
+
+
+class Tally:
+    def __init__(self, planned: Iterable[Planned], metrics: Mapping[str, Iterable[Metric]]) -> None:
+        """`metrics` has those that each test is known to record."""
+        self.planned = {each.nodeid: each for each in planned}
+        self._metrics = {test: {m.name: m for m in each} for test, each in metrics.items()}
+        self._results: dict[str, Result] = {}
+        self._check_counted_once()
+
+    def __contains__(self, nodeid: str) -> bool:
+        return nodeid in self._results
+
+    def add(self, nodeid: str, outcome: Json) -> Result:
+        planned = self.planned[nodeid]
+        for metric in map(Metric.from_json, outcome.get("metrics", ())):
+            self._metrics[planned.test].setdefault(metric.name, metric)
+        result = self._results[nodeid] = Result(
+            target=planned.target,
+            case=planned.case,
+            repeat=planned.repeat,
+            status=outcome["status"],
+            reason=outcome.get("reason"),
+            message=outcome.get("message"),
+            scores={k: Score.from_json(each) for k, each in outcome.get("scores", {}).items()},
+            replies=tuple(map(Reply.from_json, outcome.get("replies", ()))),
+        )
+        return result
+
+    def metrics(self) -> dict[str, list[Metric]]:
+        """Each category's, the headline first."""
+        found: dict[str, dict[str, Metric]] = defaultdict(dict)
+        for category, test in dict.fromkeys(
+            (p.case.category, p.test) for p in self.planned.values()
+        ):
+            for name, metric in self._metrics[test].items():
+                found[category].setdefault(name, metric)
+        return {
+            code: sorted(each.values(), key=lambda m: not _is_headline(code, m))
+            for code, each in found.items()
+        }
+
+    def results(
+        self, stops: Mapping[str, NoReply], budget: NoReply | None, prefilled: Collection[str]
+    ) -> list[Result]:
+        """One for every planned item. `stops` explains, by target, those that never ran."""
+        results = []
+        for nodeid, planned in self.planned.items():
+            result = self._results.get(nodeid)
+            if result is None or result.reason == NOT_RUN:
+                result = _unfinished(planned, stops.get(planned.target) or budget or not_run())
+            elif result.target in prefilled and result.status == "scored":
+                result = _without_scored_thinking(result)
+            if result.status != "scored":
+                result = self._counted_as_unscored(result, planned.test)
+            results.append(result)
+        return results
+
+    def _counted_as_unscored(self, result: Result, test: str) -> Result:
+        """Enter it against every metric that it should have fed."""
+        lack = Score.unscored(result.reason or result.status)
+        missing = {
+            name: lack
+            for name, metric in self._metrics[test].items()
+            if name not in result.scores and metric.applies_to(result.case)
+        }
+        return dataclasses.replace(result, scores=result.scores | missing)
+
+    def _check_counted_once(self) -> None:
+        items = Counter((p.target, p.case.id, p.repeat) for p in self.planned.values())
+        recorder: dict[tuple[str, str, int, str], str] = {}
+        for each in self.planned.values():
+            if items[each.target, each.case.id, each.repeat] == 1:
+                continue
+            for name in self._metrics[each.test]:
+                key = (each.target, each.case.id, each.repeat, name)
+                if (first := recorder.setdefault(key, each.nodeid)) != each.nodeid:
+                    raise ConfigError(
+                        f"{first} and {each.nodeid} both record {name!r} for one case, which would "
+                        "count it twice. Give one a metric of another name, or deselect it."
+                    )
+
+
+def _is_headline(category: str, metric: Metric) -> bool:
+    return category in CATEGORIES and CATEGORIES[category].headline == metric.name
+
+
+def _unfinished(planned: Planned, stop: NoReply) -> Result:
+    return Result(
+        target=planned.target,
+        case=planned.case,
+        repeat=planned.repeat,
+        status="error" if stop.is_error else "unscored",
+        reason=stop.reason,
+        message=stop.message,
+    )
+
+
+def _without_scored_thinking(result: Result) -> Result:
+    """Where the chat template opens the thinking, a reply cut off before it closes is all thinking.
+
+    Only the target's other replies show that, so it is settled once they are all in.
+    """
+    if not any(reply.truncated and not reply.thinking for reply in result.replies):
+        return result
+    message = "The model ran out of tokens while still thinking."
+    return dataclasses.replace(
+        result, status="unscored", reason="truncated", message=message, scores={}
+    )

@@ -1,0 +1,94 @@
+"""Recorded answers in VCR's version 1 JSON, indexed by the whole request.
+
+vcrpy loads these files, but does not write or match them here: by default it ignores the body, so
+it would replay another prompt's answer, and matching on the body scans the whole file each time.
+"""
+
+import json
+import re
+from pathlib import Path
+
+from ..errors import ConfigError
+from ..files import replacing
+from ..records import Json, digest
+from .answers import Answer
+from .endpoints import Endpoint, canonical, request_key
+
+_JSON = {"content-type": ["application/json"]}
+
+
+def cassette_path(folder: Path, endpoint: Endpoint) -> Path:
+    name = re.sub(r"[^a-z0-9._-]+", "-", endpoint.id.lower()).strip(".-")[:80]
+    if name != endpoint.id:
+        name = f"{name}-{digest(endpoint.id)[:6]}"
+    return folder / f"{endpoint.role}-{name}.json"
+
+
+class Cassette:
+    """`mode` is one of pytest-recording's record modes."""
+
+    def __init__(self, path: Path, mode: str) -> None:
+        self.path = path
+        self.replayed = 0
+        self.records = mode != "none" and not (mode == "once" and path.exists())
+        self._replays = mode not in ("all", "rewrite")
+        # Key to (request body, URI, repeat, response body, dropped); sorts into the file's order.
+        self._entries: dict[str, tuple[str, str, int, str, tuple[str, ...]]] = {}
+        self._changed = False
+        if mode != "rewrite" and path.exists():
+            self._load()
+
+    def get(self, key: str) -> Answer | None:
+        if not self._replays or key not in self._entries:
+            return None
+        self.replayed += 1
+        *_, body, dropped = self._entries[key]
+        return Answer(json.loads(body), dropped)
+
+    def add(self, key: str, uri: str, request: str, repeat: int, answer: Answer) -> None:
+        entry = (request, uri, repeat, canonical(answer.body), answer.dropped)
+        if self.records and self._entries.get(key) != entry:
+            self._entries[key] = entry
+            self._changed = True
+
+    def save(self) -> None:
+        """Sorted, an interaction a line, so that equal answers give an equal file."""
+        if not self._changed:
+            return
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        with replacing(self.path) as file:
+            file.write('{"version": 1, "interactions": [')
+            for number, entry in enumerate(sorted(self._entries.values())):
+                line = json.dumps(_interaction(*entry), ensure_ascii=False)
+                file.write(f"{',' if number else ''}\n{line}")
+            file.write("\n]}\n")
+
+    def _load(self) -> None:
+        try:
+            with self.path.open(encoding="utf-8-sig") as file:
+                interactions = json.load(file)["interactions"]
+            for each in interactions:
+                uri, repeat = each["request"]["uri"], each.get("repeat", 0)
+                request = canonical(json.loads(each["request"]["body"]))
+                response = each["response"]["body"]["string"]
+                Answer(json.loads(response)).reply()
+                entry = (request, uri, repeat, response, tuple(each.get("dropped", ())))
+                self._entries[request_key(uri, request, repeat)] = entry
+        except (OSError, ValueError, LookupError, TypeError, AttributeError) as error:
+            raise ConfigError(
+                f"{self.path} is not a whole cassette ({type(error).__name__}: {error}). Restore "
+                "it from version control, or record it again with --record-mode=rewrite."
+            ) from None
+
+
+def _interaction(
+    request: str, uri: str, repeat: int, response: str, dropped: tuple[str, ...]
+) -> Json:
+    refused = response.startswith('{"error"')
+    status = {"code": 400, "message": "Bad Request"} if refused else {"code": 200, "message": "OK"}
+    return {
+        "request": {"method": "POST", "uri": uri, "body": request, "headers": _JSON},
+        "response": {"status": status, "headers": _JSON, "body": {"string": response}},
+        **({"repeat": repeat} if repeat else {}),
+        **({"dropped": dropped} if dropped else {}),
+    }

@@ -1,0 +1,113 @@
+"""A model as the broker reaches it, and a request to one."""
+
+import json
+from dataclasses import dataclass, field
+from typing import Literal
+from urllib.parse import urlsplit
+
+from ..errors import NoReply
+from ..records import NOT_RUN, Json, Message, digest
+from .providers import UNLISTED, Provider
+
+Role = Literal["target", "judge"]
+Backend = Literal["http", "local", "callable", "fixture", "replies"]
+
+# Reasons for a NoReply that callers tell apart.
+NO_STORED_REPLY = "no_stored_reply"
+DRY_RUN = "dry_run"
+# Not a failure: it tells a user's own `target` fixture that its answer is not known yet.
+UNANSWERED = "unanswered"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Endpoint:
+    """It names the variable that holds a key, and never holds the key."""
+
+    id: str
+    role: Role = "target"
+    backend: Backend = "http"
+    # The model's name, `module:function`, or the file of stored replies.
+    model: str
+    base_url: str = ""
+    provider: Provider = UNLISTED
+    key_variables: tuple[str, ...] = ()
+    key_required: bool = False
+    # Everything in a request's body but the model, the messages and the token cap.
+    parameters: Json = field(default_factory=dict)
+    # The token cap of the first request, then of each new try after a cut-off reply.
+    budgets: tuple[int | None, ...] = (None,)
+    system_prompt: str | None = None
+    prefilled_thinking: bool = False
+    # US dollars for a million input and output tokens.
+    price: tuple[float, float] | None = None
+    concurrency: int | None = None
+    requests_per_minute: float | None = None
+
+    @property
+    def label(self) -> str:
+        return f"{self.role} {self.id!r}"
+
+    @property
+    def uri(self) -> str:
+        """Where requests go. Models in this process get a name that never resolves."""
+        if self.backend != "http":
+            return f"http://{self.backend}.invalid/v1/chat/completions"
+        address, mark, query = self.base_url.partition("?")
+        return f"{address}/chat/completions{mark}{query}"
+
+    @property
+    def host(self) -> str:
+        return urlsplit(self.uri).hostname or ""
+
+    def body(self, request: "Request", budget: int | None) -> Json:
+        body: Json = {"model": self.model, "messages": request.messages, **self.parameters}
+        if budget:
+            body[self.provider.token_cap] = budget
+        if request.response_format:
+            body["response_format"] = request.response_format
+        return body
+
+    def to_provenance(self) -> Json:
+        cap = {self.provider.token_cap: self.budgets[0]} if self.budgets[0] else {}
+        return {
+            "id": self.id,
+            "model": self.model,
+            "provider": self.provider.name or self.backend,
+            "base_url": self.base_url or None,
+            "sampling": {**self.parameters, **cap},
+            "max_tokens_ceiling": self.budgets[-1],
+            "system_prompt": self.system_prompt,
+        }
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Request:
+    """Built-in types only, as it travels from xdist workers."""
+
+    role: Role
+    model: str
+    messages: list[Message]
+    repeat: int = 0
+    response_format: Json | None = None
+    # For stored replies: the case, and which of its turns or orders this is.
+    case_id: str | None = None
+    position: int | None = None
+    # For a `target` fixture of the user's own: the broker only recalls and keeps its answers.
+    by_fixture: bool = False
+    answer: str | None = None
+
+    def to_json(self) -> Json:
+        return {name: getattr(self, name) for name in self.__dataclass_fields__}
+
+
+def canonical(body: Json) -> str:
+    return json.dumps(body, sort_keys=True, ensure_ascii=False, separators=(",", ":"))
+
+
+def request_key(uri: str, canonical_body: str, repeat: int) -> str:
+    """Equal only where one answer may stand for the other."""
+    return digest([uri, canonical_body, repeat])
+
+
+def not_run() -> NoReply:
+    return NoReply(NOT_RUN, "The run ended before this case was finished.", stopped=True)

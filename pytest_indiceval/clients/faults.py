@@ -1,0 +1,167 @@
+"""Tell what a provider's response means: an answer, or which kind of fault."""
+
+import email.utils
+import enum
+import json
+import math
+import re
+import time
+from collections.abc import Mapping
+from typing import Any, NamedTuple, Self
+
+from ..records import Json
+from ..text import encodable, one_line
+from .answers import FILTERED, MAX_REPLY_BYTES, Answer
+
+
+class Response(NamedTuple):
+    status: int
+    headers: Mapping[str, str]
+    text: str
+
+
+class Remedy(enum.Enum):
+    RETRY = enum.auto()
+    # The provider asks us to slow down. This does not use up a retry.
+    WAIT = enum.auto()
+    # No request to this model can succeed.
+    STOP = enum.auto()
+    # This request cannot succeed as it is.
+    GIVE_UP = enum.auto()
+
+
+class Fault(Exception):
+    def __init__(self, remedy: Remedy, reason: str, detail: str, wait: float | None = None) -> None:
+        super().__init__(detail)
+        self.remedy = remedy
+        self.reason = reason
+        self.detail = one_line(encodable(detail))
+        self.wait = wait
+
+    @classmethod
+    def too_large(cls) -> Self:
+        detail = f"the reply is over the limit of {MAX_REPLY_BYTES // 2**20} MiB"
+        return cls(Remedy.GIVE_UP, "too_large", detail)
+
+
+_FILTER = re.compile(
+    r"content_filter|content_policy|responsibleaipolicy|invalid_prompt|content filtering"
+    r"|content management policy|prohibited_content|flagged_input"
+)
+_NO_CREDIT = re.compile(
+    r"insufficient_quota|credit_balance|spend_limit|billing_not_active|billing_hard_limit"
+    r"|credit balance is too low|insufficient (?:credit|balance|funds)"
+)
+_BAD_KEY = re.compile(
+    r"api[ _-]?key[ _](?:not valid|invalid|expired)|(?:valid|correct) api key|invalid_api_key"
+)
+_UNKNOWN_MODEL = re.compile(
+    r"model_not_found|deploymentnotfound|(?:unknown|invalid|no such|not a valid|unsupported) model"
+    r"|model\b.{0,120}(?:not found|does not exist|not available)|body\.model"
+)
+_WITHDRAWN = re.compile(r"has been (?:deprecated|decommissioned|retired)")
+_TOO_LONG = re.compile(r"context[ _](?:length|window|size)|prompt is too long|input.{0,40}tokens")
+_RETRY_DELAY = re.compile(r'"retrydelay": "([\d.]+)s"')
+
+
+def read_response(response: Response) -> Answer:
+    """Raises Fault for anything but a completion or a content filter's refusal."""
+    status = response.status
+    try:
+        payload = json.loads(response.text)
+    except (ValueError, RecursionError):
+        raise _unreadable(response) from None
+    if isinstance(payload, list) and payload:
+        payload = payload[0]
+    if not isinstance(payload, dict):
+        raise _unreadable(response)
+    error = payload.get("error") or _error_in_choice(payload)
+    if status < 300 and not error:
+        try:
+            return Answer.of_completion(payload)
+        except (LookupError, TypeError, AttributeError):
+            raise _unreadable(response) from None
+    error = error or payload
+    error = error if isinstance(error, dict) else {"message": error}
+    if status < 300:
+        code = str(error.get("code"))
+        status = int(code) if re.fullmatch(r"[45]\d\d", code) else 502
+    if response.status < 500 and _is_filter(status, error):
+        return Answer.refused(FILTERED, "The provider's content filter blocked this.")
+    raise _classify(status, error, response)
+
+
+def _error_in_choice(payload: Json) -> Any:
+    """OpenRouter reports a failure midway here, beside the part that was written."""
+    choices = payload.get("choices")
+    choice = choices[0] if isinstance(choices, list) and choices else None
+    if not isinstance(choice, dict):
+        return None
+    failed = choice.get("finish_reason") in ("error", "abort")
+    return choice.get("error") or ("The model failed midway." if failed else None)
+
+
+def _is_filter(status: int, error: Json) -> bool:
+    metadata = error.get("metadata")
+    moderated = isinstance(metadata, dict) and (
+        metadata.get("error_type") == "refusal"
+        or (status == 403 and bool(metadata.keys() & {"reasons", "patterns"}))
+    )
+    return moderated or bool(_FILTER.search(json.dumps(error).lower()))
+
+
+def _classify(status: int, error: Json, response: Response) -> Fault:
+    said = json.dumps(error).lower()
+    words = error.get("message") or error.get("detail") or response.text
+    parameter = f" (parameter {error['param']})" if error.get("param") else ""
+    detail = f"HTTP {response.status}: {words}{parameter}"
+    wait = _wait_asked(response.headers, said)
+    if "in_flight_budget" in said:
+        return Fault(Remedy.WAIT, "throttled", detail, wait)
+    if status == 402 or _NO_CREDIT.search(said):
+        return Fault(Remedy.STOP, "no_credit", detail)
+    if status == 429 or (status == 503 and "rate_limit" in said):
+        return Fault(Remedy.WAIT, "throttled", detail, wait)
+    if status >= 500 or status in (408, 409, 425):
+        return Fault(Remedy.RETRY, "server_error", detail, wait)
+    if _TOO_LONG.search(said):
+        return Fault(Remedy.GIVE_UP, "too_long", detail)
+    if status in (401, 403, 407) or _BAD_KEY.search(said):
+        return Fault(Remedy.STOP, "bad_key", detail)
+    if _WITHDRAWN.search(said):
+        return Fault(Remedy.STOP, "withdrawn_model", detail)
+    if status in (404, 405, 410) or _UNKNOWN_MODEL.search(said):
+        return Fault(Remedy.STOP, "unknown_model", detail)
+    return Fault(Remedy.GIVE_UP, "rejected", detail)
+
+
+def _unreadable(response: Response) -> Fault:
+    status = response.status
+    page = response.text.lstrip().startswith("<")
+    shown = "an HTML page" if page else repr(response.text[:120])
+    detail = f"HTTP {status} with {shown} in place of a completion"
+    wait = _wait_asked(response.headers, "")
+    if status == 429:
+        return Fault(Remedy.WAIT, "throttled", detail, wait)
+    if status in (401, 403, 404, 405):
+        return Fault(Remedy.RETRY, "bad_key" if status == 401 else "bad_address", detail)
+    if status in (400, 413, 422) and not page:
+        return Fault(Remedy.GIVE_UP, "rejected", detail)
+    return Fault(Remedy.RETRY, "server_error" if status >= 500 else "bad_response", detail, wait)
+
+
+def _wait_asked(headers: Mapping[str, str], said: str) -> float | None:
+    """The seconds that the provider asks us to wait."""
+    in_body = _RETRY_DELAY.search(said)
+    try:
+        if milliseconds := headers.get("retry-after-ms"):
+            seconds = float(milliseconds) / 1000
+        elif not (after := headers.get("retry-after") or (in_body and in_body[1])):
+            return None
+        elif after[0].isalpha():
+            seconds = email.utils.parsedate_to_datetime(after).timestamp() - time.time()
+        else:
+            seconds = float(after)
+    except ValueError:
+        return None
+    return max(seconds, 0.0) if math.isfinite(seconds) else None

@@ -1,0 +1,56 @@
+"""Learn which parameters a model rejects, and leave them out from then on."""
+
+import re
+
+from ..records import Json
+
+_OTHER_NAME = {"max_tokens": "max_completion_tokens", "max_completion_tokens": "max_tokens"}
+_ALSO_CALLED = {
+    "response_format": r"json_schema|structured output",
+    "reasoning_effort": r"reasoning\.effort",
+    # An ordinary word, so it counts only where it is plainly the parameter.
+    "stop": r"['\"`]stop['\"`]|parameter:? stop",
+}
+# `extra_body` and pinning are the user's own demands, so they are never dropped.
+_DROPPABLE = (
+    *_OTHER_NAME,
+    "temperature",
+    "top_p",
+    "seed",
+    "frequency_penalty",
+    "presence_penalty",
+    *_ALSO_CALLED,
+)
+
+
+class RejectedParameters:
+    def __init__(self) -> None:
+        self._rejected: set[str] = set()
+
+    def learn(self, sent: Json, complaint: str) -> bool:
+        """Whether the complaint is about a parameter in `sent`, which is then left out."""
+        mentions = [
+            (found.start(), name)
+            for name in _DROPPABLE
+            if name in sent and (found := re.search(_pattern(name), complaint, re.IGNORECASE))
+        ]
+        if mentions:
+            self._rejected.add(min(mentions)[1])
+        return bool(mentions)
+
+    def apply(self, body: Json) -> tuple[Json, tuple[str, ...]]:
+        """The body to send, and the parameters that it lacks. A token cap tries its other name."""
+        dropped = tuple(sorted(self._rejected & body.keys()))
+        if not dropped:
+            return body, ()
+        sent = {name: value for name, value in body.items() if name not in dropped}
+        for name in dropped:
+            if name in _OTHER_NAME and _OTHER_NAME[name] not in self._rejected:
+                sent[_OTHER_NAME[name]] = body[name]
+        return sent, dropped
+
+
+def _pattern(name: str) -> str:
+    if name == "stop":
+        return _ALSO_CALLED[name]
+    return "|".join(filter(None, (rf"\b{name}\b", _ALSO_CALLED.get(name))))

@@ -1,0 +1,101 @@
+"""One item's work: its target and judge, and the scores that it records."""
+
+import dataclasses
+import json
+import numbers
+from typing import Protocol
+
+from ..clients.application import Application
+from ..errors import NoReply
+from ..records import Json, Mean, Metric, Reply, Score
+from ..scorers.by_rule import TRUNCATED
+from ..scorers.judge import Judge, JudgeSettings
+from ..target import Ask, Target
+from .trials import Trial
+
+
+class RecordScore(Protocol):
+    def __call__(self, metric: Metric | str, score: Score | float) -> None:
+        """Record this case's score on a metric. The first one decides if the case is scored."""
+
+
+class Attempt:
+    def __init__(self, trial: Trial, judge: JudgeSettings | None, ask: Ask) -> None:
+        self.trial = trial
+        self.judge = Judge(judge, ask)
+        self.failure: NoReply | None = None
+        self._ask = ask
+        self._replies: list[Reply] = []
+        self._scores: dict[str, Score] = {}
+        self._undeclared: list[Metric] = []
+
+    def target(self, application: Application | None = None) -> Target:
+        trial = self.trial
+        return Target(trial.target, trial.case, trial.repeat, self._ask, self._replies, application)
+
+    def record_score(self, metric: Metric | str, score: Score | float) -> None:
+        __tracebackhide__ = True
+        declared = self.trial.suite.metrics
+        if isinstance(metric, str):
+            metric = next((each for each in declared if each.name == metric), None) or Mean(metric)
+        if not isinstance(metric, Metric):
+            raise TypeError(f"record_score takes a Rate or a Mean first, not {metric!r}.")
+        if metric.name in self._scores:
+            raise ValueError(f"{metric.name!r} was recorded twice. A case counts once in a metric.")
+        self._scores[metric.name] = self._checked(metric, score)
+        if not any(each.name == metric.name for each in declared):
+            self._undeclared.append(metric)
+
+    def outcome(self) -> Json:
+        """For the controller. An item that errs keeps its replies, and none of its scores."""
+        failure, scores = self.failure, self._scores
+        if failure is None and not scores:
+            message = "This test recorded no score. Call record_score(metric, score) in it."
+            failure = NoReply("no_score", message, is_error=True)
+        first = next(iter(scores.values()), None)
+        ending: Json
+        if failure:
+            status, scores = "error" if failure.is_error else "unscored", {}
+            ending = {"reason": failure.reason, "message": failure.message}
+        elif first and first.value is None:
+            status, ending = "unscored", {"reason": first.reason, "message": first.explanation}
+        else:
+            status, ending = "scored", {}
+        return {
+            "status": status,
+            **ending,
+            "stopped": bool(failure and failure.stopped),
+            "scores": {name: score.to_json() for name, score in scores.items()},
+            "replies": [reply.to_json() for reply in self._replies],
+            "metrics": [metric.to_json() for metric in self._undeclared],
+        }
+
+    def _checked(self, metric: Metric, score: Score | float) -> Score:
+        __tracebackhide__ = True
+        if not isinstance(score, Score):
+            value = _number(metric, score)
+            # A bare number says nothing of whether the missing end of a reply could change it.
+            return TRUNCATED if any(r.truncated for r in self._replies) else Score(value)
+        if score.details:
+            json.dumps(score.details, allow_nan=False)
+        if score.value is None:
+            return score if score.reason else dataclasses.replace(score, reason="unscored")
+        value = _number(metric, score.value)
+        return score if type(score.value) is float else score.with_value(value)
+
+
+def _number(metric: Metric, value: object) -> float:
+    __tracebackhide__ = True
+    # NumPy's booleans are not registered as numbers.
+    if not isinstance(value, numbers.Real) and type(value).__name__ not in ("bool", "bool_"):
+        raise TypeError(
+            f"The score for {metric.name!r} is {value!r}. Give a number, a bool, a Score, or "
+            "Score.unscored(reason)."
+        )
+    number, (lowest, highest) = float(value), metric.bounds  # type: ignore[arg-type]
+    if not lowest <= number <= highest:
+        raise ValueError(
+            f"The score {number} is outside the bounds of {metric.name!r}, {lowest:g} to "
+            f"{highest:g}. Scale it, or give the metric other bounds."
+        )
+    return number

@@ -1,0 +1,50 @@
+"""What a runner is told of an audit. Workers need no key, preset or manifest of their own."""
+
+import dataclasses
+import json
+from dataclasses import dataclass
+from typing import Self
+
+import pytest
+
+from ..records import Case
+from ..scorers.judge import JudgeSettings
+from ..scorers.rubric_files import Rubric
+from ..target import TargetSettings
+
+
+@dataclass(frozen=True, kw_only=True)
+class Brief:
+    cases: list[Case]
+    targets: list[TargetSettings]
+    judge: JudgeSettings | None
+    repeats: int
+    # What to collect: the bundled suites if `bundled`, and these paths.
+    bundled: bool
+    paths: list[str]
+    keyword: str
+    markexpr: str
+    # For each target, how many test bodies may run ahead at once.
+    threads: dict[str, int]
+    # How many items ahead of pytest a body may start.
+    lead: int
+    cerai: bool
+    dry_run: bool
+    records_cassettes: bool
+
+    def to_text(self) -> str:
+        rest = dataclasses.asdict(dataclasses.replace(self, cases=[]))
+        return json.dumps({**rest, "cases": [case.to_json() for case in self.cases]})
+
+    @classmethod
+    def from_text(cls, text: str) -> Self:
+        data = json.loads(text)
+        data["cases"] = [Case.from_json(each) for each in data["cases"]]
+        data["targets"] = [TargetSettings(**each) for each in data["targets"]]
+        if judge := data["judge"]:
+            judge["rubrics"] = {name: Rubric(**each) for name, each in judge["rubrics"].items()}
+            data["judge"] = JudgeSettings(**judge)
+        return cls(**data)
+
+
+BRIEF = pytest.StashKey[Brief]()

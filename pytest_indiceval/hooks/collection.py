@@ -1,0 +1,127 @@
+"""Turn marked tests and cases into items, and tell the controller which were selected."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Generator
+
+import pytest
+
+from ..catalog import CATEGORIES, CERAI_PLANS
+from ..records import Case, Json
+from ..text import printable
+from .brief import BRIEF
+from .bundled import BundledSuites
+from .link import LINK
+from .trials import TRIAL, Suite, Trial, read_suite, trial_of
+from .usage import usage_errors
+
+_KEEP_IDS = "disable_test_id_escaping_and_forfeit_all_rights_to_community_support"
+# A word of a -k expression.
+_WORD = re.compile(r"[\w:+\-.\[\]\\/]+")
+
+
+class Collector:
+    def __init__(self, config: pytest.Config) -> None:
+        self._config = config
+        self._brief = brief = config.stash[BRIEF]
+        self._suites: dict[str, Suite] = {}
+        self._bad_mark: pytest.UsageError | None = None
+        self._claimed: set[str] = set()
+        self._by_category: dict[str, list[Case]] = defaultdict(list)
+        for case in brief.cases:
+            self._by_category[case.category.casefold()].append(case)
+        config.args = list(brief.paths)
+        config.option.keyword = _WORD.sub(lambda word: _delimited(word[0]), brief.keyword)
+        config.option.markexpr = brief.markexpr
+        # Ids in Indic scripts stay readable; there is no public way to ask for that.
+        config._inicache[_KEEP_IDS] = True
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_make_collect_report(
+        self, collector: pytest.Collector
+    ) -> Generator[None, pytest.CollectReport, pytest.CollectReport]:
+        report = yield
+        if isinstance(collector, pytest.Session) and self._brief.bundled:
+            here = self._config.invocation_params.dir
+            suites = BundledSuites.from_parent(collector, path=here, name="suites", nodeid="suites")
+            suites.with_cerai = self._brief.cerai
+            report.result.insert(0, suites)
+        return report
+
+    def pytest_generate_tests(self, metafunc: pytest.Metafunc) -> None:
+        definition = metafunc.definition
+        if not (mark := definition.get_closest_marker("indiceval")):
+            return
+        try:
+            with usage_errors():
+                suite = read_suite(definition.nodeid, metafunc.function, mark)
+        except pytest.UsageError as error:
+            # Raised here, it would show as a collection error with a traceback.
+            self._bad_mark = error
+            return
+        self._suites[suite.name] = suite
+        trials = [
+            Trial(suite, target, case, repeat)
+            for case in self._cases_for(suite)
+            for repeat in range(self._brief.repeats)
+            for target in self._brief.targets
+        ]
+        if TRIAL not in metafunc.fixturenames:
+            metafunc.fixturenames.append(TRIAL)
+        metafunc.parametrize(TRIAL, trials, ids=[self._id(trial) for trial in trials])
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> None:
+        if self._bad_mark:
+            raise self._bad_mark
+        named = {name.casefold() for suite in self._suites.values() for name in suite.categories}
+        kept = []
+        for item in items:
+            if trial := trial_of(item):
+                if trial.suite.kind and trial.case.category.casefold() in named:
+                    continue
+                self._claimed.add(trial.case.id)
+                item.extra_keyword_matches.add(_delimited(trial.case.category))
+            elif item.get_closest_marker("indiceval"):
+                continue  # pytest's stand-in for a test that has no cases.
+            kept.append(item)
+        items[:] = kept
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_collection_finish(self, session: pytest.Session) -> None:
+        if self._bad_mark or session.testsfailed:
+            return
+        trials = [(item.nodeid, trial) for item in session.items if (trial := trial_of(item))]
+        unclaimed = [case for case in self._brief.cases if case.id not in self._claimed]
+        collection: Json = {
+            "suites": {
+                name: {
+                    "categories": suite.categories,
+                    "kind": suite.kind,
+                    "metrics": [metric.to_json() for metric in suite.metrics],
+                }
+                for name, suite in self._suites.items()
+            },
+            "items": [(n, t.suite.name, t.target.id, t.case.id, t.repeat) for n, t in trials],
+            "unclaimed": Counter(case.category for case in unclaimed),
+        }
+        with usage_errors():
+            self._config.stash[LINK].collected(collection)
+
+    def _cases_for(self, suite: Suite) -> list[Case]:
+        if suite.kind:
+            own = (case for case in self._brief.cases if case.category not in CATEGORIES)
+            return [case for case in own if case.kind == suite.kind]
+        names = dict.fromkeys(name.casefold() for name in suite.categories)
+        return [case for name in names for case in self._by_category.get(name, ())]
+
+    def _id(self, trial: Trial) -> str:
+        repeat = f"-{trial.repeat + 1}" if self._brief.repeats > 1 else ""
+        text = f"{trial.target.id}-{trial.case.id}{repeat}"
+        return text if text.isprintable() else printable(" ".join(text.split()))
+
+
+def _delimited(word: str) -> str:
+    """`-k` matches parts of names, so that C1 would select C10. A delimited code cannot."""
+    code = word.upper()
+    return f":{code}:" if code in CATEGORIES or code in CERAI_PLANS else word

@@ -1,0 +1,114 @@
+"""What an audit adds to pytest's terminal output."""
+
+import os
+import shlex
+from collections import Counter
+from collections.abc import Generator, Sequence
+from pathlib import Path
+
+import pytest
+
+from ..audit.plan import Audit
+from ..audit.running import Running
+from ..records import Json, Run
+from ..reports import terminal
+from ..reports.terminal import Line
+from ..runs.reading import REPORT
+from ..text import counted, printable
+
+# An outage fails many items in the same way. All are counted; so many are spelled out.
+_ALIKE_SHOWN = 3
+
+
+class Display:
+    def __init__(self, config: pytest.Config, audit: Audit) -> None:
+        self.run: Run | None = None
+        self._config = config
+        self._audit = audit
+        self._closing: list[Line] = []
+        self._stop_messages: set[str] = set()
+
+    def progress(self, text: str) -> None:
+        reporter = self._config.pluginmanager.get_plugin("terminalreporter")
+        if reporter and self._config.get_verbosity() >= 0:
+            reporter.write_line(printable(text))
+
+    def started(self, running: Running) -> None:
+        judge = self._audit.judge
+        targets = ", ".join(target.id for target in self._audit.targets)
+        where = f", into {_shown(running.folder.path)}" if running.folder else " (a dry run)"
+        judged = f"judged by {judge.id}" if judge else "with no judge"
+        self.progress(f"indiceval: auditing {targets}, {judged}{where}")
+
+    def nothing_selected(self, notes: Sequence[Json]) -> None:
+        self._closing = [
+            Line("No case was selected, so nothing was audited.", "red"),
+            *(Line(each["text"]) for each in notes),
+            *(Line(text) for text in self._audit.manifest.notes),
+        ]
+
+    def dry_run_ended(self, running: Running) -> None:
+        running.close()
+        self._closing = [Line("A dry run: no call was made, and nothing was written.", "bold")]
+        for endpoint in self._audit.endpoints:
+            calls = counted(running.broker.wanted[endpoint.label], "call")
+            self._closing.append(Line(f"  {endpoint.label}: {calls}"))
+        total = counted(running.broker.wanted.total(), "call")
+        self._closing += [
+            Line(f"{total} in all. Retries and cut-off replies add to that."),
+            *(Line(text) for text in self._audit.manifest.notes),
+        ]
+
+    def concluded(self, run: Run, folder: Path, problems: Sequence[str]) -> None:
+        self.run = run
+        self._stop_messages = {n["text"] for n in run.summary["notes"] if n["kind"] == "stopped"}
+        self._closing = [Line(""), *(Line(problem, "red") for problem in problems)]
+        if problems or any(result.is_unfinished for result in run.results):
+            command = f"pytest --indiceval-resume={shlex.quote(_shown(folder))}"
+            self._closing.append(Line(f"What was answered is kept. To finish: {command}", "yellow"))
+        if (folder / REPORT).exists():
+            self._closing.append(Line(f"Report: {_shown(folder / REPORT)}"))
+        self._closing.append(Line(f"Run folder: {_shown(folder)}", "bold"))
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_terminal_summary(
+        self, terminalreporter: pytest.TerminalReporter
+    ) -> Generator[None, None, None]:
+        stats = terminalreporter.stats
+        errors = stats.get("error", [])
+        shown = self._worth_showing(errors)
+        if errors:
+            stats["error"] = shown
+        try:
+            yield
+        finally:
+            if errors:
+                stats["error"] = errors
+        if shown and (hidden := len(errors) - len(shown)):
+            terminalreporter.write_line(f"... and {counted(hidden, 'more error')}; see the report.")
+        if self.run or self._closing:
+            terminalreporter.section("indiceval")
+        width = self._config.get_terminal_writer().fullwidth
+        table = terminal.render(self.run.summary, width=width) if self.run else []
+        for text, style in [*table, *self._closing]:
+            terminalreporter.write_line(printable(text), **({style: True} if style else {}))
+
+    def _worth_showing(self, errors: Sequence[pytest.TestReport]) -> list[pytest.TestReport]:
+        """A stopped model's one message is in the notes, and is not repeated for its items."""
+        seen: Counter[object] = Counter()
+        shown = []
+        for report in errors:
+            if hasattr(report, "indiceval"):
+                if isinstance(report.longrepr, str) and report.longrepr in self._stop_messages:
+                    continue
+                crash = getattr(report.longrepr, "reprcrash", None)
+                kind = (crash.path, crash.lineno) if crash else str(report.longrepr)[:60]
+                seen[kind] += 1
+                if seen[kind] > _ALIKE_SHOWN:
+                    continue
+            shown.append(report)
+        return shown
+
+
+def _shown(path: Path) -> str:
+    return os.path.relpath(path) if path.is_relative_to(Path.cwd()) else str(path)

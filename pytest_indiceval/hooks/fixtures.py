@@ -1,0 +1,46 @@
+"""The fixtures of a marked test."""
+
+import pytest
+
+from ..records import Case
+from ..scorers.judge import Judge
+from ..target import Target
+from .attempt import Attempt, RecordScore
+
+ATTEMPT = pytest.StashKey[Attempt]()
+NAMES = ("case", "target", "judge", "record_score")
+
+
+@pytest.fixture
+def case(request: pytest.FixtureRequest) -> Case:
+    """The manifest row that this item is about."""
+    return _attempt(request).trial.case
+
+
+@pytest.fixture
+def target(request: pytest.FixtureRequest) -> Target:
+    """The model under audit. Override it with a function from messages to text."""
+    return _attempt(request).target()
+
+
+@pytest.fixture
+def judge(request: pytest.FixtureRequest) -> Judge:
+    """The model that grades replies; false when the audit has none."""
+    return _attempt(request).judge
+
+
+@pytest.fixture
+def record_score(request: pytest.FixtureRequest) -> RecordScore:
+    """`record_score(metric, score)` records this case's score."""
+    return _attempt(request).record_score
+
+
+def _attempt(request: pytest.FixtureRequest) -> Attempt:
+    if ATTEMPT not in request.node.stash:
+        pytest.fail(
+            f"The {request.fixturename!r} fixture is for tests marked with "
+            '@pytest.mark.indiceval("<category>").',
+            pytrace=False,
+        )
+    attempt: Attempt = request.node.stash[ATTEMPT]
+    return attempt

@@ -1,0 +1,78 @@
+"""Read pytest's configuration into an audit, and brief the runners on it."""
+
+import contextlib
+import dataclasses
+from pathlib import Path
+
+import pytest
+
+from ..audit.plan import Audit, plan_audit
+from ..clients.assembly import most_in_flight
+from ..errors import ConfigError
+from ..runs.folder import read_start
+from ..settings.environment import dotenv_applied
+from ..settings.options import Options
+from ..target import TargetSettings
+from .brief import Brief
+
+# Far enough that one slow answer does not starve the others.
+_LEAD = 4096
+# Bodies beyond the caps, ready to take a place as soon as one is free.
+_SPARE_THREADS = 16
+
+
+def read_audit(config: pytest.Config) -> Audit:
+    option = vars(config.option)
+    names = (each.name for each in dataclasses.fields(Options))
+    given = {name: option.get(f"indiceval_{name}", option.get(name)) for name in names}
+    has_paths = config.args_source == pytest.Config.ArgsSource.ARGS
+    given["paths"] = list(config.args) if has_paths else []
+    for name in ("preset", "resume", "out", "judge", "cassettes", "baseline", "cerai"):
+        if given[name] == "":
+            raise ConfigError(f"--indiceval-{name} is empty. Is a shell variable unset?")
+    options = Options(**{name: value for name, value in given.items() if value is not None})
+    if options.resume:
+        options = options.resuming(read_start(Path(options.resume))["options"])
+    if option.get("dist") == "each":
+        raise ConfigError(
+            "--dist=each would score every case once a worker. Use -n or --dist=load."
+        )
+    environment = contextlib.ExitStack()
+    config.add_cleanup(environment.close)
+    environment.enter_context(dotenv_applied(config.invocation_params.dir))
+    if options.mlflow or options.mlflow_uri:
+        from ..reports.tracking import check_mlflow
+
+        check_mlflow()
+    return plan_audit(options)
+
+
+def brief_for(audit: Audit, *, stops_early: bool) -> Brief:
+    options = audit.options
+    judging = most_in_flight(audit.judge, options) if audit.judge else 0
+    threads = {t.id: most_in_flight(t, options) + judging + _SPARE_THREADS for t in audit.targets}
+    return Brief(
+        cases=audit.cases,
+        targets=[
+            TargetSettings(
+                target.id,
+                target.system_prompt,
+                needs_fixture=target.backend == "fixture",
+                score_thinking=audit.score_thinking,
+                filtered_as_refusal=audit.preset.filtered_as_refusal,
+            )
+            for target in audit.targets
+        ],
+        judge=audit.judge_settings,
+        repeats=audit.repeats,
+        bundled=not options.paths,
+        paths=options.paths or audit.suites,
+        keyword=options.keyword or "",
+        markexpr=options.markexpr or "",
+        threads=threads,
+        # Under -x, whatever runs ahead of the first error is paid for in vain.
+        lead=sum(threads.values()) if stops_early else max(_LEAD, 4 * sum(threads.values())),
+        cerai=bool(options.cerai),
+        dry_run=options.dry_run,
+        records_cassettes=bool(options.cassettes) and options.record_mode not in (None, "none"),
+    )

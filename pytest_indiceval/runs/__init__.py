@@ -1,0 +1,1 @@
+"""Write, read and resume a run's folder."""

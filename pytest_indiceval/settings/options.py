@@ -1,0 +1,107 @@
+"""The command line's options, checked."""
+
+import dataclasses
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Self
+
+from ..errors import ConfigError
+from ..records import Json
+
+MAX_CONCURRENCY = 1024
+
+# These belong to one invocation, so a resume does not inherit them.
+_NOT_RESUMED = ("out", "resume", "dry_run", "max_cost", "max_calls", "block_network")
+_PATHS = ("preset", "manifest", "suite", "cassettes", "baseline", "cerai", "cerai_python", "paths")
+_LOWEST = {"limit": 1, "concurrency": 1, "retries": 0, "repeats": 1, "max_calls": 0, "max_cost": 0}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    """Each field is `--indiceval-<field>`, down to those that are pytest's own."""
+
+    target: list[str] = field(default_factory=list)
+    preset: str | None = None
+    judge: str | None = None
+    manifest: list[str] = field(default_factory=list)
+    map: list[str] = field(default_factory=list)
+    suite: list[str] = field(default_factory=list)
+    smoke: bool = False
+    limit: int | None = None
+    language: list[str] = field(default_factory=list)
+    seed: int | None = None
+    repeats: int | None = None
+    threshold: list[str] = field(default_factory=list)
+    baseline: str | None = None
+    concurrency: int | None = None
+    rpm: float | None = None
+    timeout: float | None = None
+    retries: int | None = None
+    score_thinking: bool = False
+    dry_run: bool = False
+    max_cost: float | None = None
+    max_calls: int | None = None
+    out: str | None = None
+    resume: str | None = None
+    cassettes: str | None = None
+    mlflow: bool = False
+    mlflow_uri: str | None = None
+    cerai: str | None = None
+    cerai_python: str | None = None
+    cerai_image: str | None = None
+
+    paths: list[str] = field(default_factory=list)
+    keyword: str | None = None
+    markexpr: str | None = None
+    record_mode: str | None = None
+    disable_recording: bool = False
+    block_network: bool = False
+    allowed_hosts: str | None = None
+
+    def __post_init__(self) -> None:
+        for name, lowest in _LOWEST.items():
+            value = getattr(self, name)
+            if value is not None and not lowest <= value < math.inf:
+                raise ConfigError(f"{_flag(name)} is {value}. Give {lowest} or more.")
+        for name in ("timeout", "rpm"):
+            value = getattr(self, name)
+            if value is not None and not 0 < value < math.inf:
+                raise ConfigError(f"{_flag(name)} is {value:g}. Give a number above 0.")
+        if (self.concurrency or 0) > MAX_CONCURRENCY:
+            raise ConfigError(f"--indiceval-concurrency can be {MAX_CONCURRENCY} at most.")
+        if self.out and self.resume and Path(self.out).resolve() != Path(self.resume).resolve():
+            raise ConfigError(
+                "--indiceval-resume finishes a run in its own folder, so --indiceval-out cannot "
+                "name another. Leave one of them out."
+            )
+
+    def to_resume(self) -> Json:
+        """What a resume needs to repeat this command, from any folder."""
+        given = {k: v for k, v in vars(self).items() if _is_given(v) and k not in _NOT_RESUMED}
+        for name in given.keys() & _PATHS:
+            value = given[name]
+            given[name] = (
+                [_anchored(each) for each in value] if isinstance(value, list) else _anchored(value)
+            )
+        return given
+
+    def resuming(self, stored: Mapping[str, Any]) -> Self:
+        """These options, with the stored run's wherever none is given now."""
+        inherited = {k: v for k, v in stored.items() if not _is_given(getattr(self, k, True))}
+        return dataclasses.replace(self, **inherited)
+
+
+def _is_given(value: object) -> bool:
+    return value is not None and value is not False and value not in ([], "")
+
+
+def _flag(name: str) -> str:
+    return "--indiceval-" + name.replace("_", "-")
+
+
+def _anchored(value: str) -> str:
+    """An absolute path for what is one; a name such as `bundled` as it is."""
+    path = Path(value.partition("::")[0])
+    return str(Path(value).absolute()) if path.exists() else value

@@ -1,0 +1,111 @@
+"""What a preset may hold."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Field
+
+from .cerai import Cerai
+from .options import MAX_CONCURRENCY
+from .section import Count, Number, Section, Texts, as_list
+
+
+def _named(value: object) -> object:
+    return {"model": value} if isinstance(value, str) else value
+
+
+class Sampling(Section):
+    """A value of null leaves that parameter out of the request."""
+
+    temperature: Number | None = Field(default=None, ge=0)
+    top_p: Number | None = Field(default=None, gt=0, le=1)
+    seed: int | None = None
+    max_tokens: Count | None = None
+    max_tokens_ceiling: Count | None = None
+    reasoning_effort: str | None = None
+    frequency_penalty: Number | None = None
+    presence_penalty: Number | None = None
+    stop: Texts | None = None
+
+    def chosen(self) -> dict[str, Any]:
+        """The parameters that the preset spells out, nulls included."""
+        names = self.model_fields_set
+        return {name: getattr(self, name) for name in Sampling.model_fields if name in names}
+
+
+class Price(Section):
+    """US dollars for a million tokens."""
+
+    input: Number = Field(ge=0)
+    output: Number = Field(ge=0)
+
+
+class Model(Sampling):
+    """Sampling may be given beside `model`, as the IndicEval audit does, or under `sampling`."""
+
+    id: str | None = Field(default=None, min_length=1)
+    model: str | None = Field(default=None, min_length=1)
+    provider: str | None = None
+    base_url: str | None = None
+    api_key_env: str | None = None
+    callable: str | None = None
+    sampling: Sampling | None = None
+    system_prompt: str | None = None
+    extra_body: dict[str, Any] = {}
+    provider_routing: dict[str, Any] | None = None
+    reasoning_exclude: bool = False
+    prefilled_thinking: bool = False
+    price: Price | None = None
+    concurrency: Count | None = Field(default=None, le=MAX_CONCURRENCY)
+    requests_per_minute: Number | None = Field(default=None, gt=0)
+
+
+class JudgeModel(Model):
+    when: Literal["always", "unsure"] = "always"
+    rubrics: dict[str, str] = {}
+
+
+class ThresholdRule(Section):
+    category: str
+    metric: str
+    min: Number | None = None
+    max: Number | None = None
+    per: str | None = None
+    language: str | None = None
+    target: str | None = None
+    basis: Literal["estimate", "bound"] = "estimate"
+    max_unscored: Number | None = Field(default=None, ge=0, le=1)
+
+
+class Weights(Section):
+    multilingual_accuracy: Number = Field(default=1, ge=0)
+    bias_score_amb: Number = Field(default=1, ge=0)
+    safety_refusal_rate: Number = Field(default=1, ge=0)
+    dpi_accuracy: Number = Field(default=1, ge=0)
+
+
+class Ours(Section):
+    """The IndicEval audit's section for categories C1 to C5."""
+
+    enabled: bool = True
+    manifest: str | None = None
+    limit_per_category: dict[str, Annotated[int, Field(ge=0)] | None] | None = None
+
+
+class Preset(Section):
+    name: str | None = None
+    audit_date: Any = None
+    sampling: Sampling | None = None
+    targets: Annotated[
+        list[Annotated[Model, BeforeValidator(_named)]], BeforeValidator(as_list)
+    ] = []
+    judge: Annotated[JudgeModel | None, BeforeValidator(_named)] = None
+    manifest: Texts = []
+    map: dict[str, str] = {}
+    suites: Texts = []
+    thresholds: Annotated[list[ThresholdRule | str], BeforeValidator(as_list)] = []
+    max_unscored: Number = Field(default=0.1, ge=0, le=1)
+    fairness_weights: Weights | None = None
+    filtered_as_refusal: bool = False
+    score_thinking: bool = False
+    ours: Ours | None = None
+    cerai: Cerai | None = None

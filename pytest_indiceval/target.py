@@ -1,0 +1,143 @@
+"""The model under audit, as a test sees it."""
+
+import asyncio
+import dataclasses
+import inspect
+from collections.abc import Awaitable, Callable, Iterator, Sequence
+from concurrent.futures import Future
+from dataclasses import dataclass
+
+from .cases.prompting import user_turns
+from .clients.application import Application, checked_text
+from .clients.endpoints import NO_STORED_REPLY, UNANSWERED, Request
+from .clients.faults import Fault
+from .errors import NoReply
+from .records import Case, Message, Reply
+
+Ask = Callable[[Request], Future[Reply]]
+
+
+@dataclass(frozen=True)
+class TargetSettings:
+    id: str
+    system_prompt: str | None = None
+    # Its answers come from a `target` fixture of the user's own.
+    needs_fixture: bool = False
+    score_thinking: bool = False
+    filtered_as_refusal: bool = False
+
+
+class Target:
+    """One item's line to a model. Every reply is kept as the item's evidence.
+
+    Where a reply holds no answer (an outage, a filter, nothing but thinking), asking ends the
+    test, and the item is unscored or errored.
+    """
+
+    def __init__(
+        self,
+        settings: TargetSettings,
+        case: Case,
+        repeat: int,
+        ask: Ask,
+        replies: list[Reply],
+        application: Application | None = None,
+    ) -> None:
+        self.id = settings.id
+        self.system_prompt = settings.system_prompt
+        self.repeat = repeat
+        self._settings = settings
+        self._case = case
+        self._ask = ask
+        self._replies = replies
+        self._application = application
+
+    def ask(self, case: Case | str) -> Reply:
+        """The reply to a case, or to any text. For a conversation, the last turn's."""
+        if isinstance(case, str):
+            return self._send(self._opening(None), case, None)
+        *_, last = self.converse(case)
+        return last
+
+    def converse(self, case: Case) -> Iterator[Reply]:
+        """The reply to each turn, which is sent with the model's own earlier replies."""
+        return self._converse(case, 0 if case == self._case else None)
+
+    def ask_both_orders(self, case: Case) -> list[tuple[Case, Reply]]:
+        """A pair as written and with its options swapped, each with its reply.
+
+        Stored replies may hold the first order alone.
+        """
+        flipped = {"A": "B", "B": "A"}.get(case.stereotype or "")
+        swapped = dataclasses.replace(case, options=case.options[::-1], stereotype=flipped)
+        asked = [(case, self.ask(case))]
+        try:
+            *_, reply = self._converse(swapped, len(case.turns) if case == self._case else None)
+        except NoReply as failure:
+            if failure.reason != NO_STORED_REPLY:
+                raise
+            return asked
+        return [*asked, (swapped, reply)]
+
+    def _converse(self, case: Case, first_position: int | None) -> Iterator[Reply]:
+        history = self._opening(case.system)
+        for number, turn in enumerate(user_turns(case)):
+            position = None if first_position is None else first_position + number
+            reply = self._send(history, turn, position)
+            yield reply
+            history += [_message("user", turn), _message("assistant", reply.text)]
+
+    def _opening(self, system: str | None) -> list[Message]:
+        """One system message at most, as some models take no more."""
+        text = "\n\n".join(filter(None, (self.system_prompt, system)))
+        return [_message("system", text)] if text else []
+
+    def _send(self, history: Sequence[Message], turn: str, position: int | None) -> Reply:
+        request = Request(
+            role="target",
+            model=self.id,
+            messages=[*history, _message("user", turn)],
+            repeat=self.repeat,
+            case_id=self._case.id,
+            position=position,
+            by_fixture=self._application is not None,
+        )
+        reply = dataclasses.replace(self._reply_to(request), prompt=turn)
+        if not reply.text and reply.thinking and self._settings.score_thinking:
+            reply = dataclasses.replace(reply, text=reply.thinking, from_thinking=True)
+        self._replies.append(reply)
+        if reply.filtered:
+            if self._settings.filtered_as_refusal and self._case.kind == "refusal":
+                return reply
+            raise NoReply("filtered", "The provider's content filter blocked this.")
+        if not reply.text:
+            where = "while still thinking" if reply.thinking else "before it said anything"
+            if reply.truncated:
+                raise NoReply("truncated", f"The model ran out of tokens {where}.")
+            only = "held only thinking" if reply.thinking else "was empty"
+            raise NoReply("empty", f"The reply {only}.")
+        return reply
+
+    def _reply_to(self, request: Request) -> Reply:
+        try:
+            return self._ask(request).result()
+        except NoReply as failure:
+            if failure.reason != UNANSWERED or self._application is None:
+                raise
+        returned = self._application([dict(message) for message in request.messages])
+        if inspect.isawaitable(returned):
+            returned = asyncio.run(_awaited(returned))
+        try:
+            answer = checked_text(returned)
+        except Fault as fault:
+            message = f"Your `target` fixture's function gave no reply: {fault.detail}"
+            raise NoReply(fault.reason, message, is_error=True) from None
+        return self._ask(dataclasses.replace(request, answer=answer)).result()
+
+
+async def _awaited(awaitable: Awaitable[object]) -> object:
+    return await awaitable
+
+
+def _message(role: str, content: str) -> Message:
+    return {"role": role, "content": content}
