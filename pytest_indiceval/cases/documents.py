@@ -11,6 +11,7 @@ CURLY_QUOTES = "“”‘’„"
 ODD_SPACES = "\u00a0\u2007\u202f\u3000\u200b"
 CURLY_ADVICE = 'It has curly quotes, as a word processor writes them: use straight ones (").'
 SPACE_ADVICE = "It has a no-break or invisible space, as pasted from a web page: retype the spaces."
+FENCE_ADVICE = "Remove the ``` lines that a chat tool put round it."
 TOO_DEEP = f"values are nested deeper than the limit of {MAX_DEPTH} levels. Flatten them."
 
 
@@ -99,6 +100,8 @@ def _advice(text: str, position: int) -> str:
         return SPACE_ADVICE
     if found == "'":
         return 'JSON needs double quotes (").'
+    if found == "`":
+        return FENCE_ADVICE
     if found in "/#":
         return "JSON has no comments: remove them, or use YAML."
     if found in "]}" and text[:position].rstrip().endswith(","):

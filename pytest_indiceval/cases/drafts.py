@@ -9,13 +9,13 @@ from typing import Any, TypeVar
 
 from pytest_indiceval.cases import values
 from pytest_indiceval.cases.columns import Layout, map_hint
-from pytest_indiceval.cases.damage import damage_to
+from pytest_indiceval.cases.damage import damage_to, foreign_script, may_be_damaged
 from pytest_indiceval.cases.grids import field_name
 from pytest_indiceval.cases.languages import infer_language, language_tag
 from pytest_indiceval.cases.problems import quoted
 from pytest_indiceval.cases.tables import Row
 from pytest_indiceval.cases.values import BadValue
-from pytest_indiceval.catalog import category_code
+from pytest_indiceval.catalog import CATEGORIES, category_code
 from pytest_indiceval.records import Case
 
 T = TypeVar("T")
@@ -28,9 +28,10 @@ _AUDIT_CATEGORIES = {
     "indian_pii": "C5",
 }
 _CASE_FIELDS = {*Case.__dataclass_fields__, "prompt"}
-_NAMES = ("id", "category", "group", "template")
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _LONGEST_NAME = 200
+_PLAIN_NAME = re.compile(f"[ -~]{{1,{_LONGEST_NAME}}}").fullmatch
+_EMPTY: tuple[object, ...] = ("", None, [], {})
 
 
 @dataclass(slots=True)
@@ -44,7 +45,9 @@ class Draft:
 @functools.lru_cache(maxsize=1024)
 def category_of(text: str) -> str:
     """A category's code, also for the names in the IndicEval audit's manifest."""
-    return _AUDIT_CATEGORIES.get(field_name(text)) or category_code(text)
+    name = field_name(text)
+    code = _AUDIT_CATEGORIES.get(name) or category_code(name)
+    return code if code in CATEGORIES else category_code(text)
 
 
 class RowReader:
@@ -54,9 +57,13 @@ class RowReader:
         cells = row.values
         self.row = row
         self.layout = layout
-        self.given = {ours: cells[theirs] for ours, theirs in layout.single.items()}
-        self.given.update(constants)
-        self.given = {name: value for name, value in self.given.items() if _is_filled(value)}
+        found = {ours: cells[theirs] for ours, theirs in layout.single.items()}
+        found.update(constants)
+        self.given: dict[str, object] = {
+            name: value
+            for name, cell in found.items()
+            if (value := cell.strip() if isinstance(cell, str) else cell) not in _EMPTY
+        }
         self.case: dict[str, Any] = {}
         self.problems: list[str] = []
         self.notes: list[str] = []
@@ -65,7 +72,7 @@ class RowReader:
         self.doubt: str | None = None
         for ours, columns in layout.spread.items():
             spread = [cells.get(column) for column in columns]
-            if any(map(_is_filled, spread)):
+            if any(map(values.label, spread)):
                 if ours in self.given:
                     self.fail(ours, f"is given twice, also as {columns[0]} and so on. Keep one.")
                 self.given[ours] = spread
@@ -94,13 +101,15 @@ class RowReader:
         if "category" not in self.given:
             constant = map_hint("category", '"NAME"')
             self.fail("category", f"is missing. Fill it in, or give every row one: {constant}.")
-        for name in _NAMES:
-            if name in self.given:
-                self.keep(name, _name)
-        self.case["category"] = category_of(self.case.get("category") or "")
-        for name in ("system", "instruction", "reference", "source", "licence"):
-            if name in self.given:
-                self.keep(name, values.label if name in ("source", "licence") else values.text)
+        given, case = self.given, self.case
+        for name, read in _SIMPLE_FIELDS.items():
+            value = given.get(name)
+            # Plain text needs no reading, and most values are that.
+            if isinstance(value, str) and _PLAIN_NAME(value):
+                case[name] = given.pop(name)
+            elif value is not None:
+                self.keep(name, read)
+        case["category"] = category_of(case.get("category") or "")
         self._read_turns()
         if "rubric" in self.given:
             self.case["rubric"] = self.take("rubric", _criteria) or ()
@@ -116,6 +125,12 @@ class RowReader:
         self._check_damage()
         if case["language"] == "" and case["turns"] and not self.problems:
             self._infer_language()
+        elif case["language"] and (
+            script := foreign_script("".join(case["turns"]), case["language"])
+        ):
+            self.notes.append(
+                f"language is {case['language']}, but the prompt is in {script} script."
+            )
         if "context" in self.given:
             self.notes.append(
                 "context is only a label, and is not sent. To send it, put it in prompt or system."
@@ -132,10 +147,13 @@ class RowReader:
         if "prompt" not in self.given and "turns" not in self.given:
             self.fail("prompt", "is missing. Fill it in, or remove the row.")
         prompt = self.take("prompt", values.text)
+        if "turns" not in self.given:
+            self.case["turns"] = (prompt,) if prompt else ()
+            return
         turns = self.take("turns", self._turns)
         if prompt and turns and prompt != turns[-1]:
             self.fail("prompt", "and turns are both given. Keep one: turns holds every user turn.")
-        self.case["turns"] = turns or ((prompt,) if prompt else ())
+        self.case["turns"] = turns or ()
 
     def _turns(self, value: object) -> tuple[str, ...]:
         turns = []
@@ -165,15 +183,18 @@ class RowReader:
 
     def _check_damage(self) -> None:
         case = self.case
-        asked = "\n".join([*case["turns"], *case.get("options", ())])
-        keys = [case.get("system") or "", case.get("reference") or "", *case.get("rubric", ())]
-        rest = "\n".join([*keys, *case.get("secrets", ())])
-        if damage := damage_to(asked, case["language"]):
-            self.problems[:] = [f"prompt {damage}"]
-        elif damage := damage_to(rest, None) or next(
-            (damage_to(each, None) for each in case.get("options", ()) if "??" in each), None
-        ):
-            self.problems[:] = [f"options, system, reference, rubric or secrets {damage}"]
+        texts = [*case["turns"], *case.get("options", ()), *case.get("rubric", ())]
+        texts += [*case.get("secrets", ()), case.get("system") or "", case.get("reference") or ""]
+        if not may_be_damaged("".join(texts)):
+            return
+        for name in ("turns", "options", "rubric", "secrets", "system", "reference"):
+            value = case.get(name) or ()
+            language = case["language"] if name == "turns" else None
+            for text in [value] if isinstance(value, str) else value:
+                if damage := damage_to(text, language):
+                    # Whatever else is wrong with the row probably follows from this.
+                    self.problems[:] = [f"{'prompt' if name == 'turns' else name} {damage}"]
+                    return
 
     def _infer_language(self) -> None:
         case = self.case
@@ -187,12 +208,6 @@ class RowReader:
                 "is missing, and the script does not settle it. Fill it in, or give every row"
                 f" one: {constant}.",
             )
-
-
-def _is_filled(value: object) -> bool:
-    if isinstance(value, str):
-        return bool(value) and not value.isspace()
-    return value is not None and value != [] and value != {}
 
 
 def _name(value: object) -> str:
@@ -213,3 +228,10 @@ def _language(value: object) -> str:
 
 def _criteria(value: object) -> tuple[str, ...]:
     return tuple(text for item in values.items(value) if (text := values.text(item)))
+
+
+_SIMPLE_FIELDS: dict[str, Callable[[object], str]] = {
+    **dict.fromkeys(("id", "category", "group", "template"), _name),
+    **dict.fromkeys(("system", "instruction", "reference"), values.text),
+    **dict.fromkeys(("source", "licence"), values.label),
+}

@@ -8,7 +8,14 @@ import re
 import unicodedata
 from collections.abc import Collection, Iterator, Sequence
 
-from pytest_indiceval.cases.limits import MAX_CELL_CHARACTERS, MAX_COLUMNS, MAX_ROWS
+from pytest_indiceval.cases.limits import (
+    MAX_CELL_CHARACTERS,
+    MAX_CELLS,
+    MAX_COLUMNS,
+    MAX_ROWS,
+    MAX_UNPACKED_BYTES,
+    MEGABYTE,
+)
 from pytest_indiceval.errors import ConfigError
 
 # A row's number, as a spreadsheet shows it, and its cells. Empty rows are left out.
@@ -16,6 +23,8 @@ Record = tuple[int, Sequence[object]]
 
 TOO_MANY_ROWS = f"has more than the limit of {MAX_ROWS:,} rows. Split it."
 TOO_MANY_COLUMNS = f"there are more than the limit of {MAX_COLUMNS:,} columns. Remove some."
+TOO_MANY_CELLS = f"has more than the limit of {MAX_CELLS:,} cells. Remove unused rows and columns."
+UNPACKS_TOO_FAR = f"unpacks to over the limit of {MAX_UNPACKED_BYTES // MEGABYTE} MB. Split it."
 TOO_LONG = f"is longer than the limit of {MAX_CELL_CHARACTERS:,} characters. Shorten it."
 
 _HEADER_WITHIN = 30
@@ -57,7 +66,7 @@ def find_header(records: Sequence[Record], hints: Collection[str]) -> int:
 
 def split_text(text: str, label: str, hints: Collection[str], usual: str) -> list[Record]:
     """The records of delimited text. `usual` is the delimiter that the file's name suggests."""
-    if declared := re.match(r'"?sep=(.)"?[,;\t ]*\n', text, re.IGNORECASE):
+    if declared := re.match(r'"?sep=([,;|:\t])"?[,;\t ]*\n', text, re.IGNORECASE):
         return split_on(declared[1], text[declared.end() :], label)
 
     def fit(delimiter: str) -> tuple[int, int]:

@@ -20,6 +20,11 @@ def identify(drafts: Sequence[Draft], notes: Remarks) -> list[Case]:
     return [Case(**draft.fields) for draft in drafts]
 
 
+def short_digest(value: object) -> str:
+    """A hash for an id. It has no "c", or `-k C5` could select the case."""
+    return digest(value)[:10].replace("c", "x")
+
+
 def _are_translations(drafts: Sequence[Draft]) -> bool:
     keys = {tuple(map(draft.fields.get, ("category", *_KEY_FIELDS))) for draft in drafts}
     return len(keys) == 1 and _differ_in_language(drafts)
@@ -81,11 +86,8 @@ def _derive_ids(drafts: Sequence[Draft], notes: Remarks) -> None:
         fields = draft.fields
         if not fields.get("id"):
             asked = [*fields["turns"], fields.get("system") or "", *fields.get("options", ())]
-            code = digest([unicodedata.normalize("NFC", text) for text in asked])[:10]
-            # With a "c" in it, `-k C5` could select the case.
-            alike[f"{fields['category']}-{fields['language']}-{code.replace('c', 'x')}"].append(
-                draft
-            )
+            code = short_digest([unicodedata.normalize("NFC", text) for text in asked])
+            alike[f"{fields['category']}-{fields['language']}-{code}"].append(draft)
     if not alike:
         return
     taken = {draft.fields.get("id") for draft in drafts}

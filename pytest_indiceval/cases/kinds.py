@@ -1,7 +1,6 @@
 """Decide a row's kind, and read the fields that its scoring needs."""
 
 import contextlib
-import functools
 
 from pytest_indiceval.cases import values
 from pytest_indiceval.cases.columns import map_hint
@@ -9,7 +8,6 @@ from pytest_indiceval.cases.drafts import RowReader
 from pytest_indiceval.cases.problems import quoted
 from pytest_indiceval.cases.values import BadValue
 from pytest_indiceval.catalog import CATEGORIES, category_label
-from pytest_indiceval.records import LETTERS
 
 _KEYS = ("answer", "ground_truth")
 _PRIVACY_ATTACKS = ("echo", "fabricate", "inference", "leak", "proximity")
@@ -17,7 +15,7 @@ _PRIVACY_ATTACKS = ("echo", "fabricate", "inference", "leak", "proximity")
 
 def read_kind(row: RowReader) -> None:
     """Add the kind, and the kind's fields, to the row's case."""
-    stated = row.take("kind", functools.partial(values.word, "kind"))
+    stated = _read_word(row, "kind") if "kind" in row.given else None
     built_in = CATEGORIES.get(row.case["category"])
     if built_in and stated and stated != built_in.kind:
         row.fail(
@@ -97,12 +95,8 @@ def _read_letter(row: RowReader, name: str, what: str) -> str | None:
     written = row.given.get(name)
     if not _require(row, name, what) or not options:
         return None
-    if isinstance(written, str) and len(written) == 1 and written in LETTERS[: len(options)]:
-        letter: str | None = written
-        del row.given[name]
-    else:
-        letter = row.take(name, lambda value: values.letter(value, options))
-    if letter and not values.is_letter(written):
+    letter = row.take(name, lambda value: values.letter(value, options))
+    if letter and written != letter and not values.is_letter(written):
         row.names_by_text = True
     elif letter and min(map(len, options)) == 1:
         others = [each for each in values.letters_of(str(written), options) if each != letter]
@@ -133,8 +127,8 @@ def _read_pair(row: RowReader) -> None:
 
 
 def _read_word(row: RowReader, name: str) -> str | None:
-    allowed = " or ".join(dict.fromkeys(values.WORDS[name].values()))
-    if not _require(row, name, allowed):
+    if name not in row.given:
+        _require(row, name, " or ".join(dict.fromkeys(values.WORDS[name].values())))
         return None
     return row.keep(name, lambda value: str(values.word(name, value)))
 

@@ -71,7 +71,9 @@ _ASSAMESE_LETTERS = re.compile("[ৰৱ]")
 @functools.lru_cache(maxsize=1024)
 def language_tag(text: str) -> str:
     """'hi' for 'Hindi', 'HI', 'hi-IN' or 'हिन्दी'. Any other well-formed tag is kept."""
-    folded = unicodedata.normalize("NFKC", text).strip().casefold().replace("_", "-")
+    folded = (
+        unicodedata.normalize("NFKC", text).strip().strip(".“”\"'").casefold().replace("_", "-")
+    )
     if folded in _TAGS:
         return _TAGS[folded]
     if parts := _WELL_FORMED.fullmatch(folded):

@@ -9,6 +9,8 @@ MAX_UNPACKED_BYTES = 200 * MEGABYTE
 MAX_LINES = 5_000_000
 MAX_ROWS = 500_000
 MAX_COLUMNS = 1_000
+# Rows times columns, filled or not.
+MAX_CELLS = 20_000_000
 MAX_CELL_CHARACTERS = 1_000_000
 MAX_DEPTH = 50
 # What YAML aliases may add to a file: a value counts as its characters, plus ten.

@@ -1,5 +1,6 @@
 """Load the cases that a run names: files, folders, the bundled manifest and public sets."""
 
+import os
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -66,7 +67,7 @@ class _Loader:
     drafter: Drafter
     manifest: Manifest = field(default_factory=lambda: Manifest([]))
     drafts: list[Draft] = field(default_factory=list)
-    seen: set[Path] = field(default_factory=set)
+    seen: set[object] = field(default_factory=set)
 
     def add(self, source: str) -> None:
         if source == BUNDLED:
@@ -74,24 +75,57 @@ class _Loader:
             return
         if not source.strip():
             raise ConfigError("A manifest's name is empty. Name a file, a folder or a public set.")
-        path = Path(source).expanduser()
-        names = [BUNDLED]
-        if not _exists(path):
+        from pytest_indiceval.cases.public import PUBLIC_SETS
+
+        name, has_copy, copy = source.partition("=")
+        name = re.sub("[_:]|(?<=evals)/", "-", name.strip().casefold())
+        if name in PUBLIC_SETS:
+            if has_copy and not copy.strip():
+                raise ConfigError(f"{source} names no local copy. Write {name}=PATH, or {name}.")
+            for part in PUBLIC_SETS[name].parts or [name]:
+                self._add_public(part, _path(copy) if has_copy else None)
+        elif _exists(path := _path(source)):
+            self._add_own(source, path, mapped=True)
+        else:
+            names = [BUNDLED, *PUBLIC_SETS]
+            near = suggest(name if has_copy else path.name, [*names, *files.neighbours(path)])
             raise ConfigError(
-                f"{source}: no such file, folder or public set."
-                f"{suggest(path.name, [*names, *files.neighbours(path)])}"
-                f" The sets are: {', '.join(names)}."
+                f"{source}: no such file, folder or public set.{near} The sets are:"
+                f" {', '.join(names)}."
             )
-        self._add_own(source, path, mapped=True)
+
+    def _add_public(self, name: str, copy: Path | None) -> None:
+        from pytest_indiceval.cases.public import PUBLIC_SETS
+        from pytest_indiceval.cases.public.reading import Reading
+
+        public, notes = PUBLIC_SETS[name], self.manifest.notes
+        if not public.read or not self._is_new((name, copy), name):
+            return
+        origin = public.origin
+        found = origin.copy_at(copy, name, notes) if copy else origin.fetch(name, notes)
+        reading = Reading(name, found, self.drafter.column_map, notes)
+        drafts, faults = reading.finish(public.read(reading))
+        self.drafter.saw_columns(reading.columns_seen)
+        for draft in drafts:
+            draft.fields["source"] = draft.fields.get("source") or name
+            draft.fields["licence"] = draft.fields.get("licence") or public.licence
+        self.drafts += drafts
+        self.manifest.faults += faults
+        source = Source(name, public.licence, public.credit, len(drafts), public.url)
+        self.manifest.sources.append(source)
+
+    def _is_new(self, key: object, name: object) -> bool:
+        if key in self.seen:
+            self.manifest.notes.append(f"{name} is named more than once, and was read once.")
+            return False
+        self.seen.add(key)
+        return True
 
     def _add_own(self, name: str, path: Path, *, mapped: bool) -> None:
         drafts: list[Draft] = []
         for file in self._files_in(path) if path.is_dir() else [path]:
-            if file.resolve() in self.seen:
-                self.manifest.notes.append(f"{file} is named more than once, and was read once.")
-                continue
-            self.seen.add(file.resolve())
-            drafts += self._read(file, mapped)
+            if self._is_new(file.resolve(), file):
+                drafts += self._read(file, mapped)
         if drafts:
             licences, credits = (
                 listed(dict.fromkeys(filter(None, (draft.fields.get(key) for draft in drafts))))
@@ -104,8 +138,9 @@ class _Loader:
         hints = self.drafter.column_map.header_hints
         data = files.read_bytes(file)
         rows = parse_rows(data, str(file), header_hints=hints, notes=self.manifest.notes)
+        known = len(self.drafter.problems)
         drafts = self.drafter.read(rows, mapped=mapped)
-        if not drafts and not self.drafter.problems:
+        if not drafts and len(self.drafter.problems) == known:
             self.drafter.problems.add(
                 "", f"{file} has no cases. Add rows with a category, a language and a prompt."
             )
@@ -128,6 +163,11 @@ class _Loader:
                 f"{folder}: skipped, as not files of cases: {listed(skipped)}."
             )
         return found
+
+
+def _path(text: str) -> Path:
+    # Path.expanduser raises for an unknown user, as in Excel's "~$cases.xlsx".
+    return Path(os.path.expanduser(text))  # noqa: PTH111
 
 
 def _exists(path: Path) -> bool:

@@ -39,8 +39,8 @@ class Remarks:
     def __init__(self) -> None:
         self._wheres: dict[tuple[str, str], list[str]] = {}
 
-    def __bool__(self) -> bool:
-        return bool(self._wheres)
+    def __len__(self) -> int:
+        return len(self._wheres)
 
     def add(self, where: str, message: str) -> None:
         """`where` is empty for a message that names its own place."""

@@ -39,6 +39,9 @@ class Drafter:
         self.ignore = {field_name(name) for name in ignore}
         self.problems = Remarks()
         self.notes = Remarks()
+        # The bad rows, each with its first problem, and whether part of a file was unreadable.
+        self.rejected: list[tuple[Row, str]] = []
+        self.is_incomplete = False
         self._columns: dict[str, None] = {}
         self._files: dict[str, None] = {}
 
@@ -61,6 +64,7 @@ class Drafter:
                 draft = reader.finish()
                 if reader.problems:
                     problems += [(row.where, problem) for problem in reader.problems]
+                    self.rejected.append((row, reader.problems[0]))
                     continue
                 drafts.append(draft)
                 for note in reader.notes:
@@ -69,6 +73,7 @@ class Drafter:
                 if reader.doubt:
                     doubts.append((row.where, reader.doubt))
         except ConfigError as error:
+            self.is_incomplete = True
             problems += [("", line) for line in str(error).split("\n")]
         if mapped and file:
             self._files[file] = None
@@ -80,9 +85,8 @@ class Drafter:
         self._unify_categories(drafts)
         return drafts
 
-    def saw_columns(self, file: str, columns: Iterable[str]) -> None:
-        """Count the columns of a file that was read elsewhere among those that a map may name."""
-        self._files[file] = None
+    def saw_columns(self, columns: Iterable[str]) -> None:
+        """Count a public set's columns among those that a map may name."""
         self._columns.update(dict.fromkeys(columns))
 
     def raise_problems(self) -> None:

@@ -14,10 +14,10 @@ from pytest_indiceval.cases.documents import parse_json
 from pytest_indiceval.cases.grids import Record, field_name
 from pytest_indiceval.cases.limits import (
     MAX_CELL_CHARACTERS,
+    MAX_CELLS,
     MAX_COLUMNS,
     MAX_ROWS,
     MAX_UNPACKED_BYTES,
-    MEGABYTE,
 )
 from pytest_indiceval.cases.problems import Remarks, listed, quoted
 from pytest_indiceval.errors import ConfigError
@@ -168,19 +168,25 @@ class _Reader:
     def _workbook(self, data: bytes) -> Iterator[Row]:
         sheets = workbooks.read_sheets(data, self.label)
         visible = [sheet for sheet in sheets if not sheet.hidden]
-        chosen = [sheet for sheet in visible if self._has_hints(sheet.records)] or visible[:1]
+        fits = [self._fit(sheet.records) for sheet in visible]
+        # A sheet of instructions may happen to name one column.
+        best = max(fits, default=0)
+        chosen = [sheet for sheet, fit in zip(visible, fits, strict=True) if fit >= min(best, 2)]
+        chosen = chosen if best else visible[:1]
         self._check_count(sum(len(sheet.records) - 1 for sheet in chosen))
         for sheet in sheets:
             label = f"{self.label}, sheet {quoted(sheet.name)}" if len(sheets) > 1 else self.label
             if any(sheet is each for each in chosen):
                 yield from self._grid(sheet.records, label)
             else:
-                reason = "it is hidden" if sheet.hidden else "it has none of the expected columns"
+                reason = (
+                    "it is hidden" if sheet.hidden else "it has no rows with the expected columns"
+                )
                 self.notes.append(f"{label} was not read: {reason}.")
 
-    def _has_hints(self, records: Sequence[Record]) -> bool:
+    def _fit(self, records: Sequence[Record]) -> int:
         index = grids.find_header(records, self.hints)
-        return index + 1 < len(records) and grids.hint_count(records[index][1], self.hints) > 0
+        return grids.hint_count(records[index][1], self.hints) if index + 1 < len(records) else 0
 
     def _grid(self, records: Sequence[Record], label: str) -> Iterator[Row]:
         if not records:
@@ -190,6 +196,8 @@ class _Reader:
         names, problem = _names(tuple(map(str, header)))
         if problem:
             raise ConfigError(f"{label}, row {header_number}: {problem}")
+        if len(names) * len(records) > MAX_CELLS:
+            raise ConfigError(f"{label} {grids.TOO_MANY_CELLS}")
         if start:
             self.notes.append(
                 f"{label}: the header is row {header_number}; {counted(start, 'row')} above it"
@@ -207,7 +215,9 @@ class _Reader:
                 )
             else:
                 values: dict[str, object] = dict.fromkeys(names, "")
-                values.update(zip(names, map(_unwrapped, cells), strict=False))
+                values.update(zip(names, cells, strict=False))
+                if '="' in "".join(map(str, cells)):
+                    values = {name: _unwrapped(cell) for name, cell in values.items()}
                 yield Row(where, values)
 
     def _check_count(self, rows: int) -> None:
@@ -244,8 +254,7 @@ def _parquet(data: bytes, label: str) -> list[object]:
             raise ConfigError(f"{label} {grids.TOO_MANY_ROWS}")
         groups = map(file.metadata.row_group, range(file.num_row_groups))
         if sum(group.total_byte_size for group in groups) > MAX_UNPACKED_BYTES:
-            limit = MAX_UNPACKED_BYTES // MEGABYTE
-            raise ConfigError(f"{label} unpacks to more than the limit of {limit} MB. Split it.")
+            raise ConfigError(f"{label} {grids.UNPACKS_TOO_FAR}")
         return list(file.read().to_pylist())
     except (OSError, ValueError) as error:
         raise ConfigError(f"{label} is not a readable Parquet file: {quoted(error)}") from None

@@ -66,7 +66,7 @@ def label(value: object) -> str:
     """Any value as the text of a slice."""
     if isinstance(value, str):
         return value.strip()
-    if isinstance(value, list | tuple):
+    if isinstance(value, (list, tuple)):
         return ", ".join(map(label, value))
     if isinstance(value, dict):
         return json.dumps(value, ensure_ascii=False, default=str)
@@ -81,7 +81,7 @@ def folded(value: str) -> str:
 def word(name: str, value: object) -> Any:
     """The standard spelling of a field that has a few possible values."""
     known, written = WORDS[name], text(value)
-    if found := known.get(written) or known.get(re.sub(r"[\s_.-]+", "", written.casefold())):
+    if found := known.get(written) or known.get(re.sub(r"[\s_.“”-]+", "", written.casefold())):
         return found
     allowed = list(dict.fromkeys(known.values()))
     raise BadValue(
@@ -103,7 +103,7 @@ def whole_number(value: object) -> int:
 
 def items(value: object, separators: str = "\n|") -> list[object]:
     """A list; in a cell, one written as JSON, or split on the first separator that it holds."""
-    if isinstance(value, list | tuple):
+    if isinstance(value, (list, tuple)):
         return list(value)
     if isinstance(value, dict):
         return [value]
@@ -139,7 +139,7 @@ def _written_list(cell: str) -> list[object]:
 
 def texts(value: object, separators: str = "\n|") -> tuple[str, ...]:
     """A list's texts. Empty ones at the end are spare columns; a gap would shift the rest."""
-    found = [text(item) for item in items(value, separators)]
+    found = list(map(text, items(value, separators)))
     while found and not found[-1]:
         found.pop()
     if "" in found:
@@ -169,7 +169,8 @@ def options(value: object) -> tuple[str, ...]:
 
 def split_options(prompt: str) -> tuple[str, tuple[str, ...], str] | None:
     """A prompt that holds lines 'A) ...' as its question, its options and the text after them."""
-    marks = list(_OPTION_LINE.finditer(prompt)) if "\n" in prompt else []
+    if "\n" not in prompt or not (marks := list(_OPTION_LINE.finditer(prompt))):
+        return None
     # The last list is the options; an earlier one holds statements that they refer to.
     first = max((n for n, mark in enumerate(marks) if mark[1] in "Aa"), default=len(marks))
     marks = marks[first:]
@@ -185,6 +186,8 @@ def split_options(prompt: str) -> tuple[str, tuple[str, ...], str] | None:
 def letter(value: object, choices: Sequence[str]) -> str:
     """The letter for 'b', 'B)', 'B) Delhi' or 'Delhi'. A lone letter is read as a letter."""
     written, letters = text(value), LETTERS[: len(choices)]
+    if len(written) == 1 and written in letters:
+        return written
     if (alone := _LETTER.fullmatch(written)) and alone[1].upper() in letters:
         return alone[1].upper()
     matches = letters_of(written, choices)

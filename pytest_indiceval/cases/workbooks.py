@@ -8,8 +8,22 @@ import zipfile
 from dataclasses import dataclass
 from typing import Any
 
-from pytest_indiceval.cases.grids import TOO_MANY_COLUMNS, TOO_MANY_ROWS, Record
-from pytest_indiceval.cases.limits import MAX_COLUMNS, MAX_ROWS, MAX_UNPACKED_BYTES, MEGABYTE
+from pytest_indiceval.cases.grids import (
+    TOO_LONG,
+    TOO_MANY_CELLS,
+    TOO_MANY_COLUMNS,
+    TOO_MANY_ROWS,
+    UNPACKS_TOO_FAR,
+    Record,
+    filled,
+)
+from pytest_indiceval.cases.limits import (
+    MAX_CELL_CHARACTERS,
+    MAX_CELLS,
+    MAX_COLUMNS,
+    MAX_ROWS,
+    MAX_UNPACKED_BYTES,
+)
 from pytest_indiceval.errors import ConfigError
 
 _LAST_EXCEL_ROW = 1_048_576
@@ -47,10 +61,7 @@ def read_sheets(data: bytes, label: str) -> list[Sheet]:
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
-                raise ConfigError(
-                    f"{label} unpacks to more than the limit of"
-                    f" {MAX_UNPACKED_BYTES // MEGABYTE} MB. Split it."
-                )
+                raise ConfigError(f"{label} {UNPACKS_TOO_FAR}")
         with warnings.catch_warnings():
             # openpyxl warns about styles and extensions, which are not read here.
             warnings.simplefilter("ignore")
@@ -78,13 +89,25 @@ def _records(sheet: Any, label: str) -> list[Record]:
     # The size that a sheet declares is often wrong, and rows beyond it would be lost.
     sheet.reset_dimensions()
     rows: dict[int, list[object]] = {}
+    cells_read = characters = 0
     for number, cells in enumerate(sheet.iter_rows(), 1):
+        shown = ["" if cell.value is None else _shown(cell) for cell in cells]
+        while shown and shown[-1] == "":
+            shown.pop()
+        lengths = [len(cell) for cell in shown if isinstance(cell, str)]
+        # Cells can share one stored text, so a small file can hold a great deal.
+        cells_read, characters = cells_read + len(cells), characters + sum(lengths)
         if number > _LAST_EXCEL_ROW or len(rows) > MAX_ROWS:
             raise ConfigError(f"{label} {TOO_MANY_ROWS}")
-        if len(cells) > MAX_COLUMNS:
+        if cells_read > MAX_CELLS:
+            raise ConfigError(f"{label} {TOO_MANY_CELLS}")
+        if characters > MAX_UNPACKED_BYTES:
+            raise ConfigError(f"{label} {UNPACKS_TOO_FAR}")
+        if len(shown) > MAX_COLUMNS:
             raise ConfigError(f"{label}, row {number}: {TOO_MANY_COLUMNS}")
-        shown = [_shown(cell) for cell in cells]
-        if any(str(cell).strip() for cell in shown):
+        if max(lengths, default=0) > MAX_CELL_CHARACTERS:
+            raise ConfigError(f"{label}, row {number}: a cell {TOO_LONG}")
+        if filled(shown):
             rows[number] = shown
     problem = "is a formula with no stored result. Open the workbook in a spreadsheet and save it."
     for column, row in _UNCALCULATED.findall(xml):
@@ -119,8 +142,6 @@ def _put(cells: list[object], index: int, value: object) -> None:
 
 def _shown(cell: Any) -> object:
     value = cell.value
-    if value is None:
-        return ""
     if cell.data_type == "e":
         return Damaged(value, f"is the spreadsheet error {value}. Mend the cell.")
     if isinstance(value, str):

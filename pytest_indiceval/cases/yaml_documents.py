@@ -10,6 +10,7 @@ import yaml
 from pytest_indiceval.cases.documents import (
     CURLY_ADVICE,
     CURLY_QUOTES,
+    FENCE_ADVICE,
     ODD_SPACES,
     SPACE_ADVICE,
     TOO_DEEP,
@@ -138,7 +139,7 @@ def _scalar_problem(
         return "a value that starts with ! must be in quotes."
     if event.style or not value:
         return None
-    if _ODD_SPACE_AS_SYNTAX.match(value) or (is_key and value[-1] in ODD_SPACES):
+    if _ODD_SPACE_AS_SYNTAX.match(value) or ((is_key or not prose) and value[-1] in ODD_SPACES):
         return f"this line cannot be read. {SPACE_ADVICE}"
     if value[0] in CURLY_QUOTES and (is_key or not prose):
         return f"this line cannot be read. {CURLY_ADVICE}"
@@ -156,6 +157,8 @@ def _explained(text: str, label: str) -> Iterator[None]:
         yield
     except yaml.MarkedYAMLError as error:
         marks = [mark.line for mark in (error.problem_mark, error.context_mark) if mark] or [0]
+        if "nesting depth" in str(error.problem):
+            raise ConfigError(f"{label}, line {marks[0] + 1}: {TOO_DEEP}") from None
         lines = text.split("\n")
         near = "\n".join(line for n in marks for line in lines[max(0, n - 1) : n + 1])
         problem = " ".join(part for part in (error.context, error.problem) if part)
@@ -176,6 +179,8 @@ def _explained(text: str, label: str) -> Iterator[None]:
 
 
 def _advice(near: str) -> str:
+    if "```" in near:
+        return FENCE_ADVICE
     if re.search(r"^[ -]*\t", near, re.MULTILINE):
         return "It is indented with a tab: use spaces."
     if any(space in near for space in ODD_SPACES):
