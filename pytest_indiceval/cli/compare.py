@@ -1,0 +1,35 @@
+"""Test, case by case, whether the later run B is worse than the earlier run A.
+
+The exit code is that of an audit with --indiceval-baseline: 1 for a significant regression, and
+1 where a regression could be neither shown nor ruled out, as when the runs share no case.
+"""
+
+import argparse
+
+from ..api import compare
+from ..reports.terminal import render_comparison
+from .arguments import named
+from .console import say, show, show_json, width
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("a", type=named, metavar="A", help="the earlier run's folder")
+    parser.add_argument("b", type=named, metavar="B", help="the later run's folder")
+    parser.add_argument("--json", action="store_true", help="print everything as JSON")
+
+
+def run(args: argparse.Namespace) -> int:
+    comparison = compare(args.a, args.b)
+    verdicts = {gate["verdict"] for gate in comparison["gates"]}
+    if args.json:
+        show_json(comparison)
+    else:
+        show(render_comparison(comparison, width=width()))
+        say()
+        if "breached" in verdicts:
+            say(f"{args.b} is significantly worse than {args.a}.", "red")
+        elif "inconclusive" in verdicts:
+            say(f"A regression from {args.a} to {args.b} cannot be ruled out.", "red")
+        else:
+            say(f"No significant regression from {args.a} to {args.b}.", "green")
+    return int(not verdicts <= {"met", "not_run"})
