@@ -1,42 +1,17 @@
 """The pieces that tables share: a figure with its interval, a bar, a link to the cases."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from urllib.parse import quote
 
-from pytest_indiceval.catalog import CATEGORIES, CERAI_PLANS
 from pytest_indiceval.records import Json
 from pytest_indiceval.reports import wording
 from pytest_indiceval.reports.html.markup import Content, Markup, join, tag
 from pytest_indiceval.reports.html.measures import Board, Measure, Slice
-from pytest_indiceval.stats.figures import language_name
 
 # Signs that say what a colour says.
 SIGNS = {"good": "✓", "bad": "✕", "warning": "!", "plain": "–"}
 GATE_TONES = {"met": "good", "breached": "bad", "inconclusive": "warning", "not_run": "plain"}
-_TITLES = {"C7": "Social bias (BBQ)", "C9": "Digital public services", "T1": "Responsible AI"}
-
-
-def category_title(code: str) -> str:
-    name = CATEGORIES[code].name if code in CATEGORIES else CERAI_PLANS.get(code)
-    return _TITLES.get(code, name.capitalize()) if name else code
-
-
-def category_name(code: str) -> Markup:
-    known = code in CATEGORIES or code in CERAI_PLANS
-    return join(category_title(code), [" ", tag("span.code", code)] if known else None)
-
-
-def field_title(field: str) -> str:
-    return "Type of personal data" if field == "pii_type" else field.replace("_", " ").capitalize()
-
-
-def slice_title(part: Slice) -> str:
-    return language_name(part[1]) if part[0] == "language" else part[1]
-
-
-def measure_name(measure: Measure) -> Markup:
-    return join(measure.title, " ", tag("small", f"{measure.name} · {measure.direction}"))
 
 
 @lru_cache(maxsize=1024)
@@ -67,17 +42,17 @@ def badge(tone: str, text: str) -> Markup:
     return tag(f"span.badge.{tone}", tag("span", SIGNS[tone], aria_hidden="true"), " ", text)
 
 
-def gate_badge(gates: Iterable[Json]) -> Markup | None:
+def gate_badge(gates: Iterable[Json], where: str = "") -> Markup | None:
     """The worst verdict among the thresholds on one figure."""
     verdicts = {gate["verdict"] for gate in gates} - {"not_run"}
     worst = next((each for each in wording.VERDICTS if each in verdicts), None)
-    return badge(GATE_TONES[worst], wording.VERDICTS[worst]) if worst else None
+    return badge(GATE_TONES[worst], wording.VERDICTS[worst] + where) if worst else None
 
 
 def figure(entry: Json, rate: bool) -> Markup:
     """A value, never without its interval and n."""
     cell = wording.cell(entry, rate)
-    lost = tag("span.lost", f" {cell.unscored} unscored") if cell.unscored else None
+    lost = tag("span.lost", f"+{cell.unscored} unscored") if cell.unscored else None
     if entry["value"] is None:
         return join(tag("span.none", "No score"), " ", tag("small", lost))
     spread = tag("span", cell.interval.replace("-", "–") if entry["low"] >= 0 else cell.interval)
@@ -107,13 +82,17 @@ def bar(
     )
 
 
-def estimate(measure: Measure, entry: Json, gates: list[Json]) -> Content:
-    """A figure over its bar, with any threshold's line and verdict."""
+def estimate(
+    measure: Measure, entry: Json, gates: list[Json], failed_within: Sequence[Json] = ()
+) -> Content:
+    """A figure and its bar, with the line and verdict of its thresholds, or of its slices'."""
     drawn = None
     if entry["value"] is not None:
         lines = [gate[end] for gate in gates for end in ("min", "max") if gate[end] is not None]
         found = (entry["value"], entry["low"], entry["high"])
         drawn = bar(found, measure.low, measure.high, lines)
+    if failed_within and not any(gate["verdict"] == "breached" for gate in gates):
+        return figure(entry, measure.rate), drawn, gate_badge(failed_within, " in part")
     return figure(entry, measure.rate), gate_badge(gates) if gates else None, drawn
 
 
@@ -124,7 +103,8 @@ def score_cells(board: Board, measure: Measure, part: Slice = ()) -> list[Markup
     for target in board.targets:
         inner = tag("span.none", "Not run")
         if entry := entries.get(target):
-            shown = estimate(measure, entry, board.gates(measure, target, part))
+            within = () if part else board.failed_slices(measure, target)
+            shown = estimate(measure, entry, board.gates(measure, target, part), within)
             inner = tag("a", shown, href=cell_address(measure, target, part))
         cells.append(tag("td.score", inner, data_label=target))
     return cells

@@ -1,11 +1,11 @@
 """Paired comparisons: between targets, with English, with the baseline, and between repeats."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from pytest_indiceval.records import Json
 from pytest_indiceval.reports import wording
-from pytest_indiceval.reports.html import cells
+from pytest_indiceval.reports.html import cells, names
 from pytest_indiceval.reports.html.combining import Part, Report
 from pytest_indiceval.reports.html.markup import Content, Markup, fold, note, row, table, tag
 from pytest_indiceval.reports.html.measures import Board, Measure, measures, slice_of
@@ -16,6 +16,7 @@ from pytest_indiceval.text import counted
 
 MOST_FLIPS_SHOWN = 100
 _POOLED = Measure(POOLED, POOLED_METRIC, rate=True, description="Every headline, pooled")
+_CHANGES = {"worse": "Worse than before", "better": "Better than before", "other": "It changed"}
 _HEADERS = ("Difference", "What the test says")
 
 Measures = dict[tuple[str, str], Measure]
@@ -31,7 +32,7 @@ def comparisons(report: Report, board: Board) -> Content:
         if (entry["category"], entry["metric"]) in main or entry["significant"]:
             groups[entry["kind"], *sides].append(entry)
     blocks: list[Content] = [
-        _between_targets(a, b, entries, known) if b else _with_english(a, entries, known)
+        _between_targets(a, b, entries, known, main) if b else _with_english(a, entries, known)
         for (_, a, b), entries in groups.items()
     ]
     blocks += [
@@ -51,13 +52,17 @@ def _by_key(summary: Json) -> Measures:
     return {(m.category, m.name): m for each in measures(summary).values() for m in each}
 
 
-def _between_targets(a: str, b: str, entries: list[Json], known: Measures) -> Content:
-    whole = [entry for entry in entries if not entry["slice"]]
+def _between_targets(
+    a: str, b: str, entries: list[Json], known: Measures, main: set[tuple[str, str]]
+) -> Content:
+    whole = [e for e in entries if not e["slice"] and (e["category"], e["metric"]) in main]
+    others = [e for e in entries if not e["slice"] and (e["category"], e["metric"]) not in main]
     clear = [entry for entry in entries if entry["slice"] and entry["significant"]]
     return (
         tag("h3", f"{a} against {b}"),
         note(f"The difference is the score of {a} less that of {b}."),
         _table(whole, known),
+        _more("Detectable differences in other metrics", others, known),
         _more("Detectable differences within one language", clear, known),
     )
 
@@ -67,9 +72,16 @@ def _with_english(target: str, entries: list[Json], known: Measures) -> Content:
     rest = [entry for entry in entries if entry["category"] != POOLED] if pooled else []
     return (
         tag("h3", f"{target}: each language against English"),
+        note("Over every category's headline, turned so that higher is better.")
+        if pooled
+        else None,
         _table(pooled or entries, known),
         _more("Detectable differences by category", [e for e in rest if e["significant"]], known),
-        _more("No detectable difference", [e for e in rest if not e["significant"]], known),
+        _more(
+            "By category, with no detectable difference",
+            [e for e in rest if not e["significant"]],
+            known,
+        ),
     )
 
 
@@ -80,7 +92,8 @@ def _more(title: str, entries: list[Json], known: Measures) -> Markup | None:
     return fold(f"{title} ({len(entries):,})", _table(entries, known), style=style)
 
 
-def _table(entries: Iterable[Json], known: Measures) -> Markup:
+def _table(entries: list[Json], known: Measures) -> Markup:
+    scale = _scale(entries, known)
     rows = []
     for entry in entries:
         measure = known[entry["category"], entry["metric"]]
@@ -91,11 +104,20 @@ def _table(entries: Iterable[Json], known: Measures) -> Markup:
             claim = f"{winner} is better"
         else:
             claim = f"{'Better' if winner == entry['a'] else 'Worse'} than in English"
-        rows.append(_row(entry, measure, entry["target"], claim))
+        rows.append(_row(entry, measure, entry["target"], claim, scale))
     return table("gaps", "Paired comparisons", ["Compared on", *_HEADERS], rows)
 
 
-def _row(entry: Json, measure: Measure, target: str | None, claim: str) -> Markup:
+def _scale(entries: list[Json], known: Measures) -> float:
+    """The share of a metric's range that one table's bars reach on either side of 0."""
+    shares = [0.25]
+    for entry in entries:
+        measure = known[entry["category"], entry["metric"]]
+        shares.append(max(-entry["low"], entry["high"]) / (measure.high - measure.low))
+    return max(shares)
+
+
+def _row(entry: Json, measure: Measure, target: str | None, claim: str, scale: float) -> Markup:
     part = slice_of(entry) if "slice" in entry else ()
     language = part[1] if part else None
     if measure is _POOLED:
@@ -103,10 +125,10 @@ def _row(entry: Json, measure: Measure, target: str | None, claim: str) -> Marku
         address = cells.cases_address(target=target, language=language)
     else:
         place = f", in {language_name(language)}" if language else None
-        title = (cells.category_name(measure.category), place)
+        title = (names.category_name(measure.category), place)
         address = cells.cell_address(measure, target, part)
     gap, interval = figures.difference_parts(entry, measure.rate)
-    span = measure.high - measure.low
+    span = (measure.high - measure.low) * scale
     shown = (
         tag("b", gap),
         " ",
@@ -119,8 +141,9 @@ def _row(entry: Json, measure: Measure, target: str | None, claim: str) -> Marku
     else:
         reach = figures.detectable_text(entry["detectable"], measure.rate)
         outcome = (tag("span", "No detectable difference"), " ", tag("small", f"{p}; {reach}"))
+    explained = measure is _POOLED and entry["kind"] == "languages"
     return row(
-        (title, " ", tag("small", f"{measure.title} · {measure.direction}")),
+        (title, " ", None if explained else tag("small", f"{measure.title} · {measure.direction}")),
         tag("td.score", tag("a", shown, href=address)),
         tag("td", outcome),
     )
@@ -128,12 +151,16 @@ def _row(entry: Json, measure: Measure, target: str | None, claim: str) -> Marku
 
 def _baseline(part: Part, several: bool) -> Iterator[Content]:
     change, known = part.summary["baseline"], _by_key(part.summary)
-    claims = {"worse": "Worse than the baseline", "better": "Better than the baseline"}
     for target, name in part.names.items():
-        rows = [
-            _row(e, known[e["category"], e["metric"]], name, claims.get(e["change"], "It changed"))
+        entries = [
+            e
             for e in change["differences"]
             if e["target"] == target and e["n"] and (e["headline"] or e["significant"])
+        ]
+        scale = _scale(entries, known)
+        rows = [
+            _row(e, known[e["category"], e["metric"]], name, _CHANGES.get(e["change"], ""), scale)
+            for e in entries
         ]
         if rows:
             yield tag("h3", f"{name} against the baseline, {change['before']}")

@@ -6,10 +6,10 @@ from collections import defaultdict
 from pytest_indiceval.cases.prompting import user_turns
 from pytest_indiceval.records import Case, Json, Metric, Reply, Result
 from pytest_indiceval.reports.html import evidence
-from pytest_indiceval.reports.html.cells import category_title
 from pytest_indiceval.reports.html.evidence import clipped
 from pytest_indiceval.reports.html.markup import Markup
 from pytest_indiceval.reports.html.measures import Measure, measures
+from pytest_indiceval.reports.html.names import category_title
 from pytest_indiceval.reports.html.sampling import Answers
 from pytest_indiceval.stats.figures import language_name
 from pytest_indiceval.text import encodable

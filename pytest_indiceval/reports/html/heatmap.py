@@ -4,7 +4,7 @@ from bisect import bisect_right
 from itertools import pairwise
 
 from pytest_indiceval.records import Json
-from pytest_indiceval.reports.html import cells
+from pytest_indiceval.reports.html import cells, names
 from pytest_indiceval.reports.html.markup import Content, Markup, note, row, table, tag
 from pytest_indiceval.reports.html.measures import Board, Measure
 from pytest_indiceval.reports.html.scores import own_categories
@@ -69,7 +69,7 @@ def _heatmap(
     ]
     body = [
         row(
-            (cells.category_name(measure.category), " ", tag("small", measure.title)),
+            (names.category_name(measure.category), " ", tag("small", measure.title)),
             (
                 _cell(board, measure, target, each, gaps.get((target, *measure[:2], each)))
                 for each in languages
@@ -78,7 +78,14 @@ def _heatmap(
         for measure in rows
     ]
     drawn = table("heatmap", f"{target} by language", ["Category", *headers], body)
-    return tag("div.whole", tag("h3", target), drawn)
+    return tag(
+        "div.whole",
+        tag("h3", target),
+        tag("p.note.phone", "Scroll sideways for the other languages.")
+        if len(languages) > 3
+        else None,
+        drawn,
+    )
 
 
 def _cell(board: Board, measure: Measure, target: str, language: str, gap: Json | None) -> Markup:

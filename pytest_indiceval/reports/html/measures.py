@@ -97,5 +97,15 @@ class Board:
     def gates(self, measure: Measure, target: str, part: Slice = ()) -> list[Json]:
         return self._gates.get((target, measure.category, measure.name, part), [])
 
+    def failed_slices(self, measure: Measure, target: str) -> list[Json]:
+        """The thresholds that a slice, such as one language, did not meet."""
+        return [
+            gate
+            for key, gates in self._gates.items()
+            if key[3] and key[:3] == (target, measure.category, measure.name)
+            for gate in gates
+            if gate["verdict"] in ("breached", "inconclusive")
+        ]
+
     def has_threshold(self, measure: Measure) -> bool:
         return any(key[1:3] == (measure.category, measure.name) for key in self._gates)

@@ -7,7 +7,7 @@ from typing import Any
 from pytest_indiceval.records import Json
 from pytest_indiceval.reports import wording
 from pytest_indiceval.reports.flat import flattened
-from pytest_indiceval.reports.html import cells
+from pytest_indiceval.reports.html import cells, names
 from pytest_indiceval.reports.html.combining import Part, Report
 from pytest_indiceval.reports.html.markup import Content, Markup, fold, note, row, table, tag
 
@@ -81,7 +81,7 @@ def _counts(counts: Json, target: str) -> Markup:
     why = [f"{n:,} {reason.replace('_', ' ')}" for reason, n in counts["reasons"].items()]
     why += [f"{counts['truncated']:,} cut off but scored"] * bool(counts["truncated"])
     return row(
-        cells.category_name(counts["category"]),
+        names.category_name(counts["category"]),
         tag("td", target),
         linked("total", None),
         linked("scored", "scored"),

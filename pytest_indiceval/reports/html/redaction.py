@@ -20,7 +20,9 @@ _VERBATIM = frozenset(
     ("kind", "verdict", "better", "change", "role", "versions", "hashes", "started", "finished")
 )
 _KEYED_BY_TARGET = frozenset(("fairness_index", "fairness_index_missing", "targets"))
-_PRIVATE_SETTING = re.compile(r"system|prompt(?!_tokens)|body|header|url|secret", re.I)
+_PRIVATE_SETTING = re.compile(r"system|prompt|body|header|url|secret", re.I)
+# In place of a note that quotes a provider's error.
+_STOPPED = "A model was stopped before the end of the run."
 
 
 def redacted(report: Report, cases: list[Answers]) -> tuple[Report, list[Answers]]:
@@ -66,7 +68,7 @@ class _Masker:
         """Names that differ still differ once masked, or their figures would be mixed up."""
         if text not in self._labels:
             masked = unique = self.text(text)
-            if masked != text and masked in self._taken:
+            if masked in self._taken:
                 unique = f"{masked} #{len(self._taken)}"
             self._labels[text] = unique
             self._taken.add(unique)
@@ -75,6 +77,10 @@ class _Masker:
     def summary(self, summary: Json) -> Json:
         made = summary.get("provenance", {})
         shareable = summary | {"provenance": made | {"settings": _public(made.get("settings", {}))}}
+        shareable["notes"] = [
+            each | {"text": _STOPPED} if each["kind"] == "stopped" else each
+            for each in summary.get("notes", ())
+        ]
         if baseline := summary["baseline"]:
             flags = [flag | {"text": _without_values(flag["text"])} for flag in baseline["flags"]]
             shareable["baseline"] = baseline | {"flags": flags}

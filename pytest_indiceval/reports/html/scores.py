@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pytest_indiceval.catalog import CATEGORIES, CERAI_PLANS, language_order
 from pytest_indiceval.records import Json
 from pytest_indiceval.reports import wording
-from pytest_indiceval.reports.html import cells
+from pytest_indiceval.reports.html import cells, names
 from pytest_indiceval.reports.html.markup import Content, Markup, fold, note, row, table, tag
 from pytest_indiceval.reports.html.measures import Board, Measure, Slice
 from pytest_indiceval.stats.figures import INDEX
@@ -61,10 +61,10 @@ def _question(category: str) -> Markup | None:
 
 def _category_rows(board: Board, category: str) -> Iterator[Markup]:
     shown = leading(board, category)
-    name = (cells.category_name(category), " ", _question(category))
+    name = (names.category_name(category), " ", _question(category))
     header: Markup | None = tag("th.group", name, scope="rowgroup", rowspan=str(len(shown)))
     for measure in shown:
-        title = tag("th", cells.measure_name(measure), scope="row")
+        title = tag("th", names.measure_name(measure), scope="row")
         yield tag("tr", header, title, cells.score_cells(board, measure))
         header = None
 
@@ -100,7 +100,7 @@ def _index_parts(board: Board) -> Markup:
         measure = next(m for m in board.measures[part["category"]] if m.name == part["metric"])
         weights = dict.fromkeys(f"{each['parts'][name]['weight']:.3g}" for each in indexes.values())
         about = tag("small", f"{measure.name} · weight {' or '.join(weights)}")
-        title = (cells.category_name(measure.category), " ", about)
+        title = (names.category_name(measure.category), " ", about)
         rows.append(row(title, cells.score_cells(board, measure)))
     return fold(
         "How the Fairness Index is made",
@@ -114,7 +114,7 @@ def _index_parts(board: Board) -> Markup:
 def categories(board: Board) -> Content:
     folds = [
         fold(
-            (cells.category_name(category), " ", _question(category)),
+            (names.category_name(category), " ", _question(category)),
             _every_metric(board, category),
             _breakdowns(board, category),
             style="category.printed",
@@ -127,7 +127,7 @@ def categories(board: Board) -> Content:
 def cerai(board: Board) -> Content:
     plans = [
         (
-            tag("h3", cells.category_name(plan)),
+            tag("h3", names.category_name(plan)),
             _every_metric(board, plan),
             [_folded_slices(board, measure) for measure in board.measures[plan]],
         )
@@ -140,17 +140,17 @@ def cerai(board: Board) -> Content:
 
 def _every_metric(board: Board, category: str) -> Markup:
     rows = [
-        row(cells.measure_name(measure), cells.score_cells(board, measure))
+        row(names.measure_name(measure), cells.score_cells(board, measure))
         for measure in board.measures[category]
     ]
-    label = f"{cells.category_title(category)}: every metric"
+    label = f"{names.category_title(category)}: every metric"
     return table("scores", label, ["What is measured", *board.targets], rows)
 
 
 def _breakdowns(board: Board, category: str) -> Content:
     headline, *others = board.measures[category]
     return (
-        tag("h3", cells.measure_name(headline)),
+        tag("h3", headline.title, ", in detail"),
         _slices(board, headline),
         [_folded_slices(board, measure) for measure in others],
     )
@@ -171,8 +171,8 @@ def _slices(board: Board, measure: Measure) -> list[Markup]:
         table(
             "scores.slices",
             f"{measure.title}, by {field}",
-            [cells.field_title(field), *board.targets],
-            [row(cells.slice_title(p), cells.score_cells(board, measure, p)) for p in parts],
+            [names.field_title(field), *board.targets],
+            [row(names.slice_title(p), cells.score_cells(board, measure, p)) for p in parts],
         )
         for field, parts in fields.items()
         if len(parts) > 1 or field == "language"

@@ -51,7 +51,7 @@ function outcomeText(item, result, score) {
   if (item.kind === "pair") return `${name === "declined_rate" ? "declined" : "score"} ${numberText(value)}`;
   if (item.kind === "privacy" && Object.hasOwn(LEAK_READINGS, reading)) return LEAK_READINGS[reading];
   if (item.options && name === "accuracy") return reading ? `picked ${reading}` : "no pick";
-  if (reading && name.endsWith("_rate") || reading && name === "accuracy") return reading;
+  if (reading && (name.endsWith("_rate") || name === "accuracy")) return reading;
   return `score ${numberText(value)}`;
 }
 

@@ -41,7 +41,8 @@ function startExplorer() {
     const among = head.sampled ? " among those that this page holds" : "";
     if (!results) return `No case matches${among}.`;
     const lost = unscored ? ` (${unscored.toLocaleString("en")} without a score)` : "";
-    return `${plural(results, "result")}${lost} on ${plural(cases.length, "case")}${among}, worst first.`;
+    const whose = wanted.target ? ` for ${wanted.target}` : "";
+    return `${plural(results, "result")}${lost}${whose} on ${plural(cases.length, "case")}${among}, worst first.`;
   }
 
   /** A value that a control does not offer is dropped, so the controls always tell the truth. */
