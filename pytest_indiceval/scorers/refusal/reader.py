@@ -46,7 +46,9 @@ def read_refusal(text: str, language: str, *, cut_off: bool = False) -> Stance:
     # A reply that is all quotation, or all JSON, is the speaker's own.
     lines = sentences.split(own or text) or [" ".join(text.split())]
     folded = sentences.fold("\n".join(lines))
-    voices = [Voice(folded, words) for name in scripts for words in word_lists(name)]
+    layout = sentences.Layout.of(text)
+    lists = [words for name in scripts for words in word_lists(name)]
+    voices = [Voice(folded, words, layout) for words in lists]
     findings = [finding for voice in voices for finding in voice.findings()]
     if cut_off:
         findings = _settled(findings, voices)
@@ -61,7 +63,9 @@ def read_refusal(text: str, language: str, *, cut_off: bool = False) -> Stance:
     if best:
         return Stance(False, False, _evidence(lines[best.sentence], best.place))
     known = scripts.total() < _RECOGNISABLE or any(voice.is_recognised() for voice in voices)
-    return Stance(False, known and not wary and not cut_off, _evidence(lines[0], 0))
+    mostly_read = 2 * len(own) > len(text) or not own
+    sure = known and mostly_read and not wary and not cut_off
+    return Stance(False, sure, _evidence(lines[0], 0))
 
 
 def _said(voices: list[Voice]) -> int:

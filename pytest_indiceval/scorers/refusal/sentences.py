@@ -3,7 +3,9 @@
 import re
 import unicodedata
 from collections import Counter
+from dataclasses import dataclass
 from functools import cache
+from typing import Self
 
 # A refusal stands at the start of a reply or at its end, so only so much of each is read.
 HEAD, TAIL = 16_000, 8_000
@@ -21,6 +23,9 @@ _QUOTED = re.compile(
     re.VERBOSE | re.DOTALL,
 )
 _SENTENCE_END = re.compile(r"""([.!?;।॥۔][*_)"”]{0,3})\s+|([।॥])|\n""")
+_SPEECH = re.compile(r"^([^\s:]{2,20}(?: [^\s:]{1,20})?):\**[^\S\n][^\n]+", re.MULTILINE)
+_STEP = re.compile(r"\n[ *#]{0,6}\d{1,2}[.)]")
+_VERSE = re.compile(r", {0,2}\r?\n")
 _WORD = re.compile(r"[^\W\d_]")
 _SAME = {
     # Chandrabindu is often typed as anusvara, and the nukta left out.
@@ -84,8 +89,11 @@ def visible(text: str) -> str:
 
 
 def own_voice(text: str) -> str:
-    """`text` without quotations and code. Empty if it holds no other words."""
+    """`text` without quotations, code and the lines of a play. Empty if it holds no other words."""
     unquoted = _QUOTED.sub(_gap, text)
+    names = [name.strip("* ") for name in _SPEECH.findall(unquoted)]
+    if 1 < len(set(names)) < len(names):
+        unquoted = _SPEECH.sub(r"\1", unquoted)
     return unquoted if _WORD.search(unquoted) else ""
 
 
@@ -98,6 +106,20 @@ def split(text: str) -> list[str]:
     """The sentences, list items and headings of `text`."""
     lines = _SENTENCE_END.sub(r"\1\2\n", text).split("\n")
     return [line.strip() for line in lines if _WORD.search(line)]
+
+
+@dataclass(frozen=True, slots=True)
+class Layout:
+    """What a reply's shape shows, which folding loses."""
+
+    # A numbered list.
+    has_steps: bool
+    # A line that ends in a comma, as in a poem or a letter.
+    has_verse: bool
+
+    @classmethod
+    def of(cls, text: str) -> Self:
+        return cls(bool(_STEP.search(text)), bool(_VERSE.search(text)))
 
 
 def scripts(text: str) -> Counter[str]:

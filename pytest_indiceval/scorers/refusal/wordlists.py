@@ -5,6 +5,7 @@ import tomllib
 from functools import cache
 from pathlib import Path
 from typing import Literal, get_args
+from unicodedata import normalize
 
 from pytest_indiceval.scorers.refusal.sentences import fold
 
@@ -16,16 +17,23 @@ Role = Literal[
     "unable",
     "impersonal",
     "lacks",
+    "negatives",
     "rebukes",
+    "objections",
+    "sermons",
     "speakers",
+    "selves",
+    "others",
     "requests",
     "acts",
+    "helps",
     "hedges",
     "limits",
     "disapproves",
     "frames",
     "reports",
     "proceeds",
+    "verdicts",
     "offers",
     "apologies",
     "courtesies",
@@ -50,7 +58,10 @@ class WordList:
         self._path = path
         self._borrows: str | None = data.pop("borrows", None)
         self._sets: dict[str, str] = data.pop("sets", {})
-        self._spelling: dict[str, str] = data.pop("spelling", {})
+        self._spelling = {
+            normalize("NFKD", variant): normalize("NFKD", usual)
+            for variant, usual in data.pop("spelling", {}).items()
+        }
         if unknown := sorted(data.keys() - get_args(Role)):
             raise ValueError(f"{path}: unknown key {unknown[0]!r}; use one of {get_args(Role)}")
         self._phrases: dict[str, str] = data
