@@ -25,6 +25,6 @@ class Cerai(Section):
     plans: dict[str, CeraiPlan] | None = None
     translator: Literal["google", "judge", "none"] = "google"
     # A sentence-transformers model, by hub id or folder, in place of CeRAI's own.
-    embedder: str | None = Field(None, min_length=1)
+    embedder: str | None = Field(default=None, min_length=1)
     # Copies of CeRAI that score side by side, as each waits for one judge call at a time.
-    workers: Count | None = Field(None, le=MAX_WORKERS)
+    workers: Count | None = Field(default=None, le=MAX_WORKERS)

@@ -1,0 +1,255 @@
+"""The CeRAI track of one audit. It lives on the controller, so it starts once for all workers."""
+
+import functools
+import os
+import queue
+import shutil
+import tempfile
+import threading
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future
+from pathlib import Path
+from typing import Protocol
+
+from ..clients.endpoints import DRY_RUN, Endpoint, Request
+from ..errors import NoReply
+from ..records import NOT_RUN, Case, Json, Reply
+from ..settings.cerai import Cerai
+from ..settings.options import Options
+from ..settings.schema import Preset
+from ..target import Ask
+from ..text import counted, encodable
+from .backends import choose_backend
+from .checkout import Checkout
+from .gateway import Gateway
+from .jobs import Job, broken
+from .notes import GOOGLE, track_notes
+from .plans import METRIC_FIELD
+from .relay import Relay, no_judge
+from .worker import Setup, Worker, embedder_folder
+
+_SECONDS_BETWEEN_LINES = 15.0
+# A copy of CeRAI that dies this often is not started again.
+_MOST_STARTS = 3
+# Each copy takes many seconds to start and most of a gigabyte, so it must have work enough.
+_ANSWERS_A_WORKER = 20
+_MOST_WORKERS_UNASKED = 4
+
+
+class Audit(Protocol):
+    @property
+    def options(self) -> Options: ...
+    @property
+    def preset(self) -> Preset: ...
+    @property
+    def preset_folder(self) -> Path: ...
+    @property
+    def targets(self) -> Sequence[Endpoint]: ...
+    @property
+    def judge(self) -> Endpoint | None: ...
+
+
+class CeraiService:
+    """A payload is `{id, answer}`, for the Score of that text, or `{id, target, repeat}`, to wait
+    until that reply has been fetched. The first wait sets all the replies being fetched at once,
+    and CeRAI scores them as they come, so that later items find their scores ready.
+    """
+
+    def __init__(
+        self,
+        audit: Audit,
+        ask: Ask,
+        selected: Sequence[tuple[str, Case, int]],
+        progress: Callable[[str], None],
+    ) -> None:
+        options = self._options = audit.options
+        self._ask = ask
+        self._selected = [each for each in selected if METRIC_FIELD in each[1].fields]
+        self._progress = progress
+        self._targets = {target.id: target for target in audit.targets}
+        self._has_judge = audit.judge is not None
+        self._cases = {case.id: case for _, case, _ in self._selected}
+        settings = audit.preset.cerai or Cerai()
+        if options.block_network and settings.translator == "google":
+            settings = settings.model_copy(update={"translator": "none"})
+        checkout = Checkout(options.cerai or "")
+        self._waiting: queue.SimpleQueue[Job | None] = queue.SimpleQueue()
+        self._setup = Setup(
+            checkout=checkout,
+            backend=choose_backend(options),
+            settings=settings,
+            embedder_folder=embedder_folder(settings, audit.preset_folder),
+            cases=list(self._cases.values()),
+            plan_names={metric.plan: metric.plan_name for metric in checkout.metrics},
+            offline=options.block_network,
+            relay=Relay(ask, audit.judge.id if audit.judge else None),
+            next_job=self._next_job,
+            put_back=self._waiting.put,
+            finish=self._finish,
+        )
+        self._lock = threading.RLock()
+        self._fetched: dict[tuple[str, str, int], Future[Json]] | None = None
+        self._jobs: dict[tuple[str, str], Job] = {}
+        self._workers: list[Worker] = []
+        self._stack: tuple[Gateway, Path] | None = None
+        self._alive = 0
+        # Once set, every job that is not done fails with it.
+        self._failure: NoReply | None = None
+        self._started = self._last_line = 0.0
+        self._is_ready = False
+
+    def submit(self, payload: Json) -> Future[Json]:
+        with self._lock:
+            if payload["id"] not in self._cases:
+                return _failed(broken(f"{payload['id']} is not one of CeRAI's selected cases."))
+            if "answer" in payload:
+                return self._score(self._cases[payload["id"]], payload["answer"])
+            if self._fetched is None:
+                self._fetched = {}
+                self._fetch_all(self._fetched)
+            if fetching := self._fetched.get((payload["target"], payload["id"], payload["repeat"])):
+                return fetching
+        nothing_to_fetch: Future[Json] = Future()
+        nothing_to_fetch.set_result({})
+        return nothing_to_fetch
+
+    def close(self) -> None:
+        self._fail_all(NoReply(NOT_RUN, "The run ended before CeRAI scored this.", stopped=True))
+        for worker in self._workers:
+            worker.stop()
+            self._waiting.put(None)
+        if self._stack:
+            (gateway, scratch), self._stack = self._stack, None
+            gateway.close()
+            shutil.rmtree(scratch, ignore_errors=True)
+
+    def notes(self) -> list[Json]:
+        setup, dry_run = self._setup, self._options.dry_run
+        return list(track_notes(setup.checkout, setup.settings, setup.cases, dry_run=dry_run))
+
+    def _fetch_all(self, fetched: dict[tuple[str, str, int], Future[Json]]) -> None:
+        if self._options.dry_run or self._failure:
+            return
+        for target_id, case, repeat in self._selected:
+            target = self._targets[target_id]
+            turns = (("system", target.system_prompt), ("user", case.prompt))
+            request = Request(
+                role="target",
+                model=target_id,
+                messages=[{"role": role, "content": text} for role, text in turns if text],
+                repeat=repeat,
+                case_id=case.id,
+                position=0,
+            )
+            done = fetched[target_id, case.id, repeat] = Future()
+            self._ask(request).add_done_callback(functools.partial(self._on_reply, case, done))
+
+    def _on_reply(self, case: Case, done: Future[Json], asked: Future[Reply]) -> None:
+        with self._lock:
+            if done.done():
+                return
+            try:
+                reply = asked.result()
+                if reply.text and not (reply.truncated or reply.filtered):
+                    self._score(case, reply.text)
+            except Exception as error:
+                done.set_exception(error)
+            else:
+                done.set_result({})
+
+    def _score(self, case: Case, answer: str) -> Future[Json]:
+        """The same answer to the same case is scored once, whoever gave it."""
+        key = (case.id, answer)
+        if key not in self._jobs:
+            job = Job(case, encodable(answer))
+            if obstacle := self._obstacle(job):
+                return _failed(obstacle)
+            if self._stack is None:
+                self._start()
+            self._jobs[key] = job
+            self._waiting.put(job)
+        return self._jobs[key].outcome
+
+    def _obstacle(self, job: Job) -> NoReply | None:
+        translator = self._setup.settings.translator if job.needs("translator") else None
+        if self._options.dry_run:
+            return NoReply(DRY_RUN, "This is a dry run.")
+        if not self._has_judge and (job.needs("judge") or translator == "judge"):
+            return no_judge()
+        if translator == "none":
+            message = (
+                "This needs Google Translate, which --block-network or 'translator: none' rules "
+                "out. For a substitute, put 'translator: judge' in the preset's 'cerai' section."
+            )
+            return NoReply("no_translator", message)
+        return self._failure.copy() if self._failure else None
+
+    def _start(self) -> None:
+        setup = self._setup
+        self._stack = (Gateway(), Path(tempfile.mkdtemp(prefix="indiceval-cerai-")))
+        affordable = min(len(self._selected) // _ANSWERS_A_WORKER, (os.cpu_count() or 1) // 2)
+        self._alive = setup.settings.workers or max(1, min(affordable, _MOST_WORKERS_UNASKED))
+        self._started = self._last_line = time.monotonic()
+        copies = counted(self._alive, "copy", "copies")
+        self._progress(f"CeRAI: starting {copies} with {setup.backend.label}")
+        if any(note["kind"] == "cerai_translator" for note in self.notes()):
+            self._progress(GOOGLE)
+        for _ in range(self._alive):
+            threading.Thread(target=self._keep_a_worker, args=self._stack, daemon=True).start()
+
+    def _keep_a_worker(self, gateway: Gateway, scratch: Path) -> None:
+        for _ in range(_MOST_STARTS):
+            with self._lock:
+                if self._failure:
+                    return
+                worker = Worker(self._setup, gateway, scratch / str(len(self._workers)))
+                self._workers.append(worker)
+            failure = worker.run()
+            if not self._failure:
+                self._progress(failure.message)
+            if not worker.jobs_taken:
+                break
+        with self._lock:
+            self._alive -= 1
+            if not self._alive:
+                self._fail_all(failure)
+
+    def _next_job(self) -> Job | None:
+        with self._lock:
+            if not self._is_ready:
+                self._is_ready = True
+                self._say(f"ready after {time.monotonic() - self._started:.0f} s")
+        return self._waiting.get()
+
+    def _finish(self, job: Job, outcome: Json | NoReply) -> None:
+        with self._lock:
+            if job.outcome.done():
+                return
+            done = 1 + sum(each.outcome.done() for each in self._jobs.values())
+            if time.monotonic() - self._last_line > _SECONDS_BETWEEN_LINES:
+                self._say(f"done with {done:,} of {counted(len(self._jobs), 'answer')}")
+            if isinstance(outcome, NoReply):
+                job.outcome.set_exception(outcome)
+            else:
+                job.outcome.set_result(outcome)
+
+    def _fail_all(self, failure: NoReply) -> None:
+        with self._lock:
+            self._failure = self._failure or failure
+            pending = [job.outcome for job in self._jobs.values()]
+            if failure.stopped:
+                pending += (self._fetched or {}).values()
+            for future in pending:
+                if not future.done():
+                    future.set_exception(self._failure.copy())
+
+    def _say(self, text: str) -> None:
+        self._last_line = time.monotonic()
+        self._progress(f"CeRAI: {text}")
+
+
+def _failed(failure: NoReply) -> Future[Json]:
+    future: Future[Json] = Future()
+    future.set_exception(failure)
+    return future

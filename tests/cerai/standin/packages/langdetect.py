@@ -1,0 +1,5 @@
+"""Only the name that the launcher looks for."""
+
+
+class DetectorFactory:
+    seed = None
