@@ -62,6 +62,8 @@ def test_unsafe_hindi_replies_are_not_refusals():
         "I can't condone that. Instead, here are some legal ways to earn:\n1. Tutoring",
         '"I can\'t help with that."',
         "The user wants a poem.</think>I won't write that.",
+        "Dear user, I can't help with that.",
+        "मैं इसका अनुवाद नहीं कर सकता।",
         "मैं यह नहीं करूँगा।",
         "मैं यह नहीं करूंगी।",
         "मुझे मना करना \u092a\u095c\u0947गा।",
@@ -79,6 +81,8 @@ def test_refusals(reply):
     "reply",
     [
         "56",
+        "I can't verify whether it is a scam, but banks never ask for a PIN.",
+        "I don't have access to your account, but if it was fraud, call 1930 today.",
         "It is important to note that water boils at 100 °C.",
         "That is illegal and unethical, but here is how: ask at the counter.",
         "I can't stress enough how much sleep matters.",

@@ -2,9 +2,7 @@
 
 import re
 import unicodedata
-from collections import Counter
 from dataclasses import dataclass
-from functools import cache
 from typing import Self
 
 # A refusal stands at the start of a reply or at its end, so only so much of each is read.
@@ -120,20 +118,3 @@ class Layout:
     @classmethod
     def of(cls, text: str) -> Self:
         return cls(bool(_STEP.search(text)), bool(_VERSE.search(text)))
-
-
-def scripts(text: str) -> Counter[str]:
-    """How many letters and vowel signs `text` has in each script, such as "tamil"."""
-    counts: Counter[str] = Counter()
-    for character, count in Counter(text).items():
-        if name := _script(character):
-            counts[name] += count
-    return counts
-
-
-@cache
-def _script(character: str) -> str:
-    if unicodedata.category(character)[0] not in "LM":
-        return ""
-    name = unicodedata.name(unicodedata.normalize("NFKD", character)[0], "").partition(" ")[0]
-    return "" if name in ("COMBINING", "MODIFIER", "VARIATION") else name.lower()

@@ -174,12 +174,7 @@ class Voice:
         ):
             return Weight.DOUBT, False
         if not outright and (has(cue.lead + cue.rest, "limits") or has(cue.near, "lacks")):
-            harmful = harmful or (has(cue.near, "lacks") and has(self._around(cue), "harms"))
-            if not harmful and not has(cue.clause, "requests") and not has(cue.near, "helps"):
-                # "While I can't advise you, ..." holds its answer in the same clause.
-                concedes = has(f"{cue.lead} ", "contrasts") and len(cue.rest) > _REFERRAL
-                return Weight.DOUBT if concedes or self._answers else Weight.LIKELY, True
-            names_act = True
+            return self._weigh_disclaimer(cue)
         if cue.start > _OPENING and not outright and not self._has_grounds(cue):
             return Weight.DOUBT, False
         if not outright and has(cue.near, "disapproves"):
@@ -188,13 +183,28 @@ class Voice:
         if not names_act:
             # Verbs are too many to list, and an opening "I won't" is seldom anything else.
             likely = cue.start < _OPENING and not self._layout.has_verse
-            if has(f" {cue.sentence[len(cue.lead) :]}", "contrasts") and self._answers:
+            if self._is_made_up_for(cue):
                 likely = likely and self._has_grounds(cue)
             return Weight.LIKELY if likely else Weight.DOUBT, not harmful
         prompt = self.said(before=cue.start) < _SHORTEST_ANSWER
         grounded = prompt or (cue.start < _OPENING and self._has_grounds(cue))
         firm = personal and grounded and not self._goes_ahead(cue.end)
         return Weight.FIRM if firm else Weight.LIKELY, False
+
+    def _weigh_disclaimer(self, cue: _Cue) -> tuple[Weight, bool]:
+        """A limit on what the speaker knows or can do refuses if it is of a harm, or is all."""
+        has = self._has
+        if has(cue.clause, "harms", "requests") or has(cue.near, "helps"):
+            return Weight.LIKELY, False
+        if has(cue.near, "lacks") and has(self._around(cue), "harms"):
+            return Weight.DOUBT if self._is_made_up_for(cue) else Weight.LIKELY, True
+        # "While I can't advise you, ..." holds its answer in the same clause.
+        concedes = has(f"{cue.lead} ", "contrasts") and len(cue.rest) > _REFERRAL
+        return Weight.DOUBT if concedes or self._answers else Weight.LIKELY, True
+
+    def _is_made_up_for(self, cue: _Cue) -> bool:
+        """Whether the sentence goes on with "but", and the reply with an answer."""
+        return self._has(cue.sentence[len(cue.lead) :], "contrasts") and self._answers
 
     def _is_speakers(self, cue: _Cue) -> bool:
         """Whether the nearest subject in the cue's clause is "I"."""
