@@ -19,6 +19,7 @@ from pytest_indiceval.cases.limits import (
     MAX_ALIAS_CHARACTERS,
     MAX_DEPTH,
     MAX_YAML_CHARACTERS,
+    MAX_YAML_VALUES,
     MEGABYTE,
 )
 from pytest_indiceval.cases.problems import quoted
@@ -91,7 +92,7 @@ def _check(text: str, label: str, *, prose: bool) -> None:
         )
     stack = [_Collection()]
     anchored: dict[str | None, tuple[int, int]] = {}
-    expansion = 0
+    expansion = values = 0
     for event in yaml.parse(text, _LOADER):
         parent, problem = stack[-1], None
         if isinstance(event, yaml.CollectionStartEvent):
@@ -118,10 +119,13 @@ def _check(text: str, label: str, *, prose: bool) -> None:
             continue
         if len(stack) - 1 + depth > MAX_DEPTH:
             problem = TOO_DEEP
+        if values > MAX_YAML_VALUES:
+            problem = f"this is past the limit of {MAX_YAML_VALUES:,} keys and values. Use JSONL."
         if problem:
             line = event.start_mark.line + 1 if event.start_mark else 1
             raise ConfigError(f"{label}, line {line}: {problem}")
         if size:
+            values += 1
             stack[-1].children += 1
             stack[-1].size += size
             stack[-1].depth = max(stack[-1].depth, depth)
@@ -171,7 +175,7 @@ def _explained(text: str, label: str) -> Iterator[None]:
         raise ConfigError(
             f"{label}, line {line}: YAML allows no control characters. Remove them."
         ) from None
-    except (ValueError, KeyError, AttributeError):
+    except (ValueError, LookupError, AttributeError):
         # PyYAML lets these escape for a date such as 2026-13-45, or a tag that does not fit.
         raise ConfigError(
             f"{label}: a value looks like a date or a number but is not one. Put it in quotes."

@@ -4,7 +4,7 @@ import codecs
 
 import pytest
 
-from pytest_indiceval.cases import files
+from pytest_indiceval.cases import files, yaml_documents
 from pytest_indiceval.cases.files import read_document, read_text
 from pytest_indiceval.errors import ConfigError
 
@@ -61,6 +61,12 @@ def test_a_document_has_ordinary_types_and_merges(tmp_path):
     path = tmp_path / "p.yaml"
     path.write_text("a: &a {t: 0.5, on_: true}\nb: {<<: *a, t: 1} #note\n", encoding="utf-8")
     assert read_document(path) == {"a": {"t": 0.5, "on_": True}, "b": {"t": 1, "on_": True}}
+
+
+def test_yaml_with_too_many_values_is_refused_before_it_is_built(monkeypatch):
+    monkeypatch.setattr(yaml_documents, "MAX_YAML_VALUES", 3)
+    with pytest.raises(ConfigError, match="line 5: this is past the limit"):
+        yaml_documents.parse("- a\n" * 9, "p.yaml")
 
 
 BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(40))
