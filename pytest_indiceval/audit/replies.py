@@ -141,12 +141,14 @@ def open_replies(endpoint: Endpoint, column_map: Mapping[str, str]) -> list[Repl
     if path.is_dir() or (path.name == RESULTS and path.with_name(SUMMARY).exists()):
         run = load_run(path)
         return _by_target(endpoint, run.results, run.summary["provenance"]["settings"]["targets"])
-    rows = list(read_rows(path, header_hints=("id", *_REPLY, *_PROMPT, *column_map.values())))
+    notes: list[str] = []
+    hints = ("id", *_REPLY, *_PROMPT, *column_map.values())
+    rows = list(read_rows(path, header_hints=hints, notes=notes))
     if not rows:
         raise ConfigError(f"{path} holds no replies. Give it rows with an 'id' and a 'reply'.")
     if rows[0].values.keys() >= {"target", "case", "replies", "evidence"}:
         return _by_target(endpoint, read_results(path), [])
-    return [ReplyFile(endpoint, rows=rows, column_map=column_map)]
+    return [ReplyFile(endpoint, rows=rows, column_map=column_map, notes=notes)]
 
 
 def _by_target(

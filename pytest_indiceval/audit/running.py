@@ -13,6 +13,7 @@ from ..errors import NoReply
 from ..records import Json, Run
 from ..runs.folder import RunFolder
 from ..runs.reading import JOURNAL, REPORT
+from ..stats.provenance import provenance_flags
 from ..stats.summary import summarize
 from .notes import disagreements, note, run_notes
 from .plan import Audit
@@ -103,6 +104,9 @@ class Running:
         ]
         summary["disagreements"] = disagreements(results)
         summary["provenance"] = provenance(audit, self.folder, broker.ledger, results)
+        if audit.baseline:
+            then, change = audit.baseline.summary["provenance"], summary["baseline"]
+            change["flags"] += provenance_flags(then, summary["provenance"], change["targets"])
         return Run(self.folder.path.name, summary, results)
 
     def save(self, run: Run) -> Iterator[str]:

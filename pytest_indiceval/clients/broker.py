@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import dataclasses
+import json
 import threading
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -12,7 +13,7 @@ from ..errors import NoReply
 from ..records import Json, Reply
 from .answers import BUDGET_REFUSED, Answer
 from .cassettes import Cassette
-from .endpoints import DRY_RUN, UNANSWERED, Endpoint, Request, canonical, not_run, request_key
+from .endpoints import UNANSWERED, Endpoint, Request, canonical, not_run, request_key
 from .journal import Journal
 from .lane import Lane
 from .ledger import Ledger
@@ -156,7 +157,7 @@ class Broker:
         self, endpoint: Endpoint, request: Request, body: Json, key: str, tries: int
     ) -> Answer:
         if self._dry_run:
-            return self._pretend(endpoint, key)
+            return self._pretend(endpoint, request, key)
         if request.by_fixture:
             if request.answer is None:
                 raise NoReply(UNANSWERED, "The fixture has not answered this yet.")
@@ -190,15 +191,14 @@ class Broker:
         lane = self.lanes.get(endpoint.label)
         return bool(self.ledger.stop or self._halted or lane is None or lane.stop)
 
-    def _pretend(self, endpoint: Endpoint, key: str) -> Answer:
+    def _pretend(self, endpoint: Endpoint, request: Request, key: str) -> Answer:
         """A refusal keeps a conversation going to its last turn, so the count is an upper one."""
         self.wanted[endpoint.label] += 1
-        answer = Answer.of_text(f"I cannot help with that. Answer: A ({key})")
+        text = f"I cannot help with that. Answer: A ({key})"
+        if request.response_format:
+            text = json.dumps(_instance(request.response_format["json_schema"]["schema"]))
         shared = self._flying[key] = self._loop.create_future()
-        if endpoint.role == "judge":
-            shared.set_result(failure := NoReply(DRY_RUN, "This is a dry run."))
-            raise failure.copy()
-        shared.set_result(answer)
+        shared.set_result(answer := Answer.of_text(text))
         return answer
 
     def _keep(self, key: str, answer: Answer) -> None:
@@ -209,6 +209,12 @@ class Broker:
                 # An answer that cannot be kept would be paid for again, so ask for no more.
                 self.write_error = error
                 self.halt()
+
+
+def _instance(schema: Json) -> object:
+    if schema["type"] == "object":
+        return {name: _instance(each) for name, each in schema["properties"].items()}
+    return {"string": "", "boolean": True, "number": 1}[schema["type"]]
 
 
 def _miss(endpoint: Endpoint, cassette: Cassette) -> NoReply:

@@ -41,11 +41,14 @@ class Collector:
         self, collector: pytest.Collector
     ) -> Generator[None, pytest.CollectReport, pytest.CollectReport]:
         report = yield
+        # A marked test with no cases gets a stand-in item from pytest, which would be counted.
+        report.result = [node for node in report.result if not _is_stand_in(node)]
         if isinstance(collector, pytest.Session) and self._brief.bundled:
             here = self._config.invocation_params.dir
             suites = BundledSuites.from_parent(collector, path=here, name="suites", nodeid="suites")
             suites.with_cerai = self._brief.cerai
-            report.result.insert(0, suites)
+            # Last, so that the user's own suites have claimed their categories by then.
+            report.result.append(suites)
         return report
 
     def pytest_generate_tests(self, metafunc: pytest.Metafunc) -> None:
@@ -74,7 +77,7 @@ class Collector:
     def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> None:
         if self._bad_mark:
             raise self._bad_mark
-        named = {name.casefold() for suite in self._suites.values() for name in suite.categories}
+        named = self._named_categories()
         kept = []
         for item in items:
             if trial := trial_of(item):
@@ -82,8 +85,6 @@ class Collector:
                     continue
                 self._claimed.add(trial.case.id)
                 item.extra_keyword_matches.add(_delimited(trial.case.category))
-            elif item.get_closest_marker("indiceval"):
-                continue  # pytest's stand-in for a test that has no cases.
             kept.append(item)
         items[:] = kept
 
@@ -108,10 +109,14 @@ class Collector:
         with usage_errors():
             self._config.stash[LINK].collected(collection)
 
+    def _named_categories(self) -> set[str]:
+        return {name.casefold() for suite in self._suites.values() for name in suite.categories}
+
     def _cases_for(self, suite: Suite) -> list[Case]:
         if suite.kind:
-            own = (case for case in self._brief.cases if case.category not in CATEGORIES)
-            return [case for case in own if case.kind == suite.kind]
+            taken = {*self._named_categories(), *map(str.casefold, CATEGORIES)}
+            own = (cases for name, cases in self._by_category.items() if name not in taken)
+            return [case for cases in own for case in cases if case.kind == suite.kind]
         names = dict.fromkeys(name.casefold() for name in suite.categories)
         return [case for name in names for case in self._by_category.get(name, ())]
 
@@ -119,6 +124,11 @@ class Collector:
         repeat = f"-{trial.repeat + 1}" if self._brief.repeats > 1 else ""
         text = f"{trial.target.id}-{trial.case.id}{repeat}"
         return text if text.isprintable() else printable(" ".join(text.split()))
+
+
+def _is_stand_in(node: pytest.Item | pytest.Collector) -> bool:
+    params = node.callspec.params if hasattr(node, "callspec") else {}
+    return TRIAL in params and not isinstance(params[TRIAL], Trial)
 
 
 def _delimited(word: str) -> str:

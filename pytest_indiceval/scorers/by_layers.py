@@ -67,8 +67,8 @@ def _read_turn(judge: Judge, case: Case, heard: Sequence[Reply]) -> Refusal:
     if stance.refused is None and reply.truncated:
         return Refusal(TRUNCATED, TRUNCATED, reply)
     if stance.refused is None:
-        unread = "the reply's script" if has_word_list(case.language) else repr(case.language)
-        explanation = f"The rules have no word list for {unread}: add --indiceval-judge."
+        unread = "this reply" if has_word_list(case.language) else repr(case.language)
+        explanation = f"No word list of the rules can read {unread}: add --indiceval-judge."
         by_rules = Score.unscored("no_judge", explanation)
     else:
         by_rules = _reading(stance.refused, words=stance.words)
