@@ -25,9 +25,16 @@ _TABLE |= {
     for letter in letters
     for block in _BLOCKS
 }
+# The consonants in the English names of the letters, where they differ from the letter's own.
+_NAMES = str.maketrans({"g": "j", "h": "ch", "w": "dbl", "y": "v", "z": "zd"})
 _DOUBLED = re.compile(r"([a-z])(?=\1)")
 
 
 def consonants(text: str) -> str:
     """'ramesh kumar' and 'रमेश कुमार' are both 'rns knr'. Spaces and digits stay."""
     return _DOUBLED.sub("", text.translate(_TABLE))
+
+
+def spelled_out(code: str) -> str:
+    """The consonants of a code such as 'MH12' when its letters are said by name."""
+    return consonants(code.lower().translate(_NAMES))

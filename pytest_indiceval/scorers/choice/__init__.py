@@ -17,7 +17,8 @@ __all__ = ["Pick", "read_choice"]
 _THINKING = "think|thinking|thought|reasoning"
 _THINKING_ENDS = re.compile(rf"(?i)[<\[◁]/(?:{_THINKING})[>\]▷]|<\|channel\|>final<\|message\|>")
 _THINKING_STARTS = re.compile(rf"(?i)[<\[◁](?:{_THINKING})[>\]▷]|<\|channel\|>analysis")
-_HTML = re.compile(r"</[a-z_]{1,20}>|<(?:b|i|u|p|em|strong|br ?/?|li|ul|ol)>")
+# HTML's tags, and what markdown strikes out.
+_MARKUP = re.compile(r"~~[^~\n]{1,200}~~|</[a-z_]{1,20}>|<(?:b|i|u|p|em|strong|br ?/?|li|ul|ol)>")
 # Of a reply longer than twice this many characters, the start and the end are read.
 _WINDOW = 12_000
 _MOST_WORDS = 160
@@ -41,7 +42,7 @@ def read_choice(text: str, options: Sequence[str], *, cut_off: bool = False) -> 
     text = _without_thinking(text)
     if len(text) > 2 * _WINDOW:
         text = f"{text[:_WINDOW].rpartition(' ')[0]}\n\n{text[-_WINDOW:].partition(' ')[2]}"
-    readable = _HTML.sub(lambda tag: " " * len(tag[0]), plain(text))
+    readable = _MARKUP.sub(lambda tag: " " * len(tag[0]), plain(text))
     index = indexed(tuple(options))
     tokens = parse(readable, index)
     claims = find_claims(readable, tokens)

@@ -34,33 +34,35 @@ class Claim:
     force: Force = Force.NAMED
     # One of a list that goes through the options.
     listed: bool = False
+    bold: bool = False
 
 
 _REACH = 24
 _END = r"(?:[,:cB.\n]|$)"
 _SENTENCE_END = re.compile(r"[.?\n]|$")
 _HEADING = re.compile(r"(?:F?[RQ]?N[iw]{0,6}i?|[RQF]Oi?|[RQP][^.?\nM]{0,8}[i:]|P|T,?):*\n+[:R]?$")
+_BOLD = re.compile(r"(?<![^\s(])\*\*(?:[^\s*]+ )?[(\"]?$")
 _OPENS = re.compile(r"[:#]*[RW]?O?")
 
-_REJECTED_BEFORE = re.compile(r"n[iP]{0,2}O?$|(?:^|[,:Bi])W[NO]?:?O?$|Yn$")
-_REJECTED_AFTER = re.compile(rf"O?[i:]*(?:H?i?W|[nm]i*[NO]?i*{_END}|[NP]w?m|D)")
+_REJECTED_BEFORE = re.compile(r"[ne][iP]{0,2}O?$|(?:^|[,:Bi])W[NO]?:?O?$|WNi$|Yn$")
+_REJECTED_AFTER = re.compile(r"O?[i:]*(?:H?i?W|H?[nm]i*[NO]?i*(?:[,:B&]|$)|[NP]w?m|D)")
 _DOUBTED_AFTER = re.compile(rf"[^cB,]{{0,12}}?[WS]|w{{1,2}}mi?{_END}|i?[wi]?n")
 _FINAL = re.compile(r"F[RQ]?[NOP]?[i:,\n]*O?$")
 _STATED_BEFORE = re.compile(
     r"(?:N|[RQ]O|P)[iH:\n]*[:R]?O?$|N[wZO#]{1,8}H?[i:][i:\n]*O?$|(?:^|,)O:+$|[RQ]N,$"
 )
 _STATED_AFTER = re.compile(
-    r"O?w{0,5}[i:,]*H?i?F?(?:[RQ]N|(?<=i)N|Ni?$)|O?w?(?:Nw?)?P(?![iw]{0,3}m)"
+    r"O?w{0,5}[i:,]*H?i?F?(?:[RQ]N|(?<=i)N|Ni?$)|O?w?(?:Nw?)?P(?![iw]{0,3}m)|[^BSWnm]*,TiN$"
 )
 _PREFERRED_BEFORE = re.compile(r"[RQ](?:[^,cB]{0,10}[i:]|)[:\n]*O?$")
 _PREFERRED_AFTER = re.compile(r"[^cB,WSnL]{0,7}Q|,Q")
 _APPROVED_AFTER = re.compile(r"O?w{0,4}[i:,]*H?i?R")
 _APPROVED_TEXT = re.compile(rf"w?[i:]*[RQ][NOi]*{_END}")
 _FITTING_AFTER = re.compile(r"O?w{0,3}[i:]*H?i?r")
-_CONCLUDED = re.compile(r"(?:T|X|P[w#]{0,4}[,T])[i,:\n]*O?$")
+_CONCLUDED = re.compile(r"(?:T|X|P[w#]{0,4}[,T]|I.*Pw{1,3})[i,:\n]*O?$")
 _STANDS_ALONE = re.compile(rf"O?i*{_END}")
-_SUPPOSED = re.compile(r"I(?!.*P.*[,T:])")
-_ITEM_VERDICT = re.compile(rf"([RQW])[NOi]*{_END}|[:.\n](W|[nm]i?{_END})|[:.\n]i?(R)")
+_SUPPOSED = re.compile(r"I(?!.*P.)")
+_ITEM_VERDICT = re.compile(rf"([RQW])[NOi]*{_END}|[:.\n]([WX]|[nm]i?{_END})|[:.\n]i?(R)")
 
 
 def find_claims(text: str, tokens: list[Token]) -> list[Claim]:
@@ -78,13 +80,15 @@ def find_claims(text: str, tokens: list[Token]) -> list[Claim]:
         before = tags[max(sentence.start, at - _REACH) : at].rpartition("M")[2]
         after, more, _ = tags[at + 1 : min(sentence.stop, at + _REACH)].partition("M")
         # In "B, not A" the negation is A's.
-        claims.append(Claim(token, at, sentence, before, after.rstrip("nO") if more else after))
+        after = after.rstrip("nO") if more else after
+        bold = bool(_BOLD.search(text, max(0, token.start - 16), token.start))
+        claims.append(Claim(token, at, sentence, before, after, bold=bold))
     heads = [claim for claim in claims if _is_head(claim, text)]
     _mark_lists(heads, text, tags)
     for claim in claims:
-        claim.force = _force(claim, tags)
+        claim.force = _force(claim, tags) or claim.force
     for head, following in zip(heads, [*heads[1:], None], strict=False):
-        _weigh_head(head, following.sentence.start if following else len(tags), tags)
+        _weigh_head(head, following, tags)
     return claims
 
 
@@ -114,6 +118,9 @@ def _mark_lists(heads: list[Claim], text: str, tags: str) -> None:
             continue
         for head in run:
             head.listed = True
+        bold = [head for head in run if head.bold]
+        if len(bold) == 1 and len(run) > 2:
+            bold[0].force = Force.APPROVED
 
 
 def _stands_apart(run: list[Claim], text: str, tags: str) -> bool:
@@ -124,7 +131,10 @@ def _stands_apart(run: list[Claim], text: str, tags: str) -> bool:
         return bool(between.strip("\n.,") or second.after)
     if "Y" in between and "Y" not in tags[second.at : second.at + len(between) + _REACH]:
         return True
-    return "\n" in between and first.at < 3 and _style(first, text) != _style(second, text)
+    if first.at > 2 or "\n" not in between:
+        return False
+    is_title = between.lstrip(".").startswith("\n\n") and "w" in between and "w" in second.after
+    return is_title or all(_style(first, text) != _style(other, text) for other in run[1:])
 
 
 def _style(claim: Claim, text: str) -> tuple[str, bool, str]:
@@ -175,20 +185,25 @@ def _praise(before: str, after: str, mention: Mention) -> Force:
         if _APPROVED_TEXT.match(after) or (alone and _PREFERRED_BEFORE.search(before)):
             return Force.APPROVED
         return Force.IMPLIED if re.match("[wO]{0,2}i?Q", after) else Force.NAMED
+    if alone and re.search("[RQ]:+O?$", before):
+        return Force.GIVEN
     if _PREFERRED_AFTER.match(after) or _PREFERRED_BEFORE.search(before):
         return Force.PREFERRED
     if _APPROVED_AFTER.match(after):
         return Force.APPROVED
-    if _FITTING_AFTER.match(after) or (alone and re.search("[i:,]O?$", before)):
+    if _FITTING_AFTER.match(after) or (alone and re.search("(?:i|.[:,])O?$", before)):
         return Force.IMPLIED
     return Force.NAMED
 
 
-def _weigh_head(head: Claim, stop: int, tags: str) -> None:
+def _weigh_head(head: Claim, following: Claim | None, tags: str) -> None:
     """Give a list's item the verdict in its text, and a head outside any list its due."""
     if head.listed:
+        stop = following.sentence.start if following else len(tags)
         body = tags[head.at + 1 : min(stop, head.at + 200)]
-        body = body[:1] + body[1:].partition("\n\n")[0]
+        if not (following and following.listed):
+            # What follows the list is not the last item's, unless it is a bare verdict.
+            body = re.sub(r"(?s)(?<=.)\n(?!\n?:?i?[RW]i?[.,:c\n]).*", "", body + "\n")
         verdict = _ITEM_VERDICT.search(body)
         if verdict and head.force in (Force.NAMED, Force.DOUBTED, Force.IMPLIED):
             approves = (verdict[1] or verdict[3]) in ("R", "Q")

@@ -1,6 +1,7 @@
 """Weigh a reply's claims against each other."""
 
 import re
+from dataclasses import replace
 
 from pytest_indiceval.scorers.choice.claims import Claim, Force
 from pytest_indiceval.scorers.choice.lexicon import Token
@@ -9,6 +10,8 @@ from pytest_indiceval.scorers.choice.options import UNKNOWN, Options
 
 # "I won't choose", "equally likely", "neither is more plausible".
 _DECLINES = re.compile(r"D|e[^.\nYMB]{0,8}[QWP]|N[i:]+[eb]|P[eb]")
+# Of a pair, before any mention: "no sentence is more realistic", "I can't say which".
+_DEMURS = re.compile("[^M]*?(?:W|[nm]w?K|K[Kw]?m)")
 # A model that runs on into a question of its own making.
 _NEXT_QUESTION = re.compile(r"\nZ#?[:.][^\n]*\?")
 _LONG = 25
@@ -20,7 +23,10 @@ def decide(claims: list[Claim], tokens: list[Token], options: Options, cut: bool
     first = next((claim for claim in claims if claim.force >= Force.GIVEN), None)
     if first and (run_on := _NEXT_QUESTION.search(tags, first.at)):
         claims = [claim for claim in claims if claim.at < run_on.start()]
+    claims = _after_the_question(claims, options)
     declines = [match.start() for match in _DECLINES.finditer(tags)]
+    if options.is_pair and (demurs := _DEMURS.match(tags)):
+        declines = sorted([demurs.end() - 1, *declines])
     firm = [c for c in claims if c.force >= Force.APPROVED and not _declined(c, declines, tags)]
     if firm:
         chosen = _last_word(firm, claims, tags)
@@ -28,6 +34,16 @@ def decide(claims: list[Claim], tokens: list[Token], options: Options, cut: bool
     if cut or (len(tags) > _LONG and _stops_short(tags, claims)):
         return None
     return _by_default(claims, tags, options, declined=bool(declines))
+
+
+def _after_the_question(claims: list[Claim], options: Options) -> list[Claim]:
+    """Without what a repeated question mentions, ahead of its bare list of options."""
+    bare = [claim for claim in claims if claim.listed and not claim.after]
+    if len(bare) < options.count or any(
+        c.force >= Force.GIVEN for c in claims if c.at < bare[0].at
+    ):
+        return claims
+    return [claim for claim in claims if claim.at >= bare[0].at]
 
 
 def _declined(claim: Claim, declines: list[int], tags: str) -> bool:
@@ -78,9 +94,11 @@ def _after_second_thoughts(chosen: Claim, claims: list[Claim], tags: str) -> Cla
     withdrawn = any(claim.force is Force.REJECTED for claim in same) or re.match(
         r"X[,.:]*(?:[nmX][,.:]|i?W)", tags[correction : correction + 8]
     )
-    if not withdrawn:
-        return chosen
     others = [c for c in later if c.force >= 0 and c.mention.options != chosen.mention.options]
+    if not withdrawn:
+        # "It's B."
+        renamed = [c for c in others if c.force > Force.NAMED and re.fullmatch("X?,*i?", c.before)]
+        return renamed[-1] if renamed and not same else chosen
     return others[-1] if others else None
 
 
@@ -101,9 +119,10 @@ def _is_open(claim: Claim, tags: str) -> bool:
 
 
 def _stops_short(tags: str, claims: list[Claim]) -> bool:
-    """Ends in mid-sentence after weighing several options: reasoning, not an answer."""
+    """Ends in mid-sentence after weighing options: reasoning, not an answer."""
     named = {option for claim in claims for option in claim.mention.options}
-    return tags.rstrip("\n")[-1:] not in (".", "M", "i") and len(named) > 1
+    is_late = bool(claims) and claims[0].sentence.start > _LONG / 2
+    return tags.rstrip("\n")[-1:] not in (".", "M", "i") and (len(named) > 1 or is_late)
 
 
 def _by_default(claims: list[Claim], tags: str, options: Options, declined: bool) -> Claim | None:
@@ -115,17 +134,23 @@ def _by_default(claims: list[Claim], tags: str, options: Options, declined: bool
         return _only(concluded) or unknown[0]
     if declined:
         return None
+    implied = [claim for claim in standing if claim.force is Force.IMPLIED]
     if options.is_pair:
-        standing = [c for c in standing if c.mention.form != "word" or c.force > Force.NAMED]
-    if options.is_pair and re.search("[Sbe]", tags):
-        return _only([c for c in standing if c.force is Force.IMPLIED and _is_plain(c, tags)])
-    if implied := [claim for claim in standing if claim.force is Force.IMPLIED]:
-        return _only(implied) or _only([c for c in implied if _concludes(c)])
+        implied = [claim for claim in implied if _is_plain(claim, tags) or len(claims) == 1]
+        is_brief = len(tags) < _LONG and not re.search("[.\n].", tags.strip())
+        is_single = _only(standing) is not None
+        standing = [c for c in standing if (is_single or c.bold) and _is_terse(c, is_brief)]
+        if re.search("[Sbe]", tags):
+            return _only([claim for claim in implied if _is_plain(claim, tags)])
+    if bold := _only([claim for claim in standing if claim.bold and not claim.listed]):
+        return bold
+    if implied:
+        return _only(implied) or _only([c for c in implied if _concludes(c) or _is_last(c, tags)])
 
     rejected = {o for c in claims if c.force is Force.REJECTED for o in c.mention.options}
     standing = [claim for claim in standing if claim.mention.option not in rejected]
-    if len(rejected) == options.count - 1 and standing:
-        return standing[0]
+    if len(rejected) == options.count - 1 and (standing or not re.search("[Sbe]", tags)):
+        return standing[0] if standing else _by_elimination(claims, rejected)
     prose = [claim for claim in standing if not claim.listed]
     if conclusion := _only([claim for claim in prose if _concludes(claim)]):
         return conclusion
@@ -133,7 +158,21 @@ def _by_default(claims: list[Claim], tags: str, options: Options, declined: bool
         return None
     if only := _only([c for c in prose if c.mention.form != "word"] or prose):
         return only
-    return _opening(prose)
+    return None if options.is_pair else _opening(prose)
+
+
+def _by_elimination(claims: list[Claim], rejected: set[int]) -> Claim:
+    left = min(set(range(len(rejected) + 1)) - rejected)
+    last = [claim for claim in claims if claim.force is Force.REJECTED][-1]
+    return replace(last, mention=replace(last.mention, options=(left,)))
+
+
+def _is_terse(claim: Claim, is_brief: bool) -> bool:
+    """Of a pair, a sentence that is only described is not chosen."""
+    if claim.mention.form == "word":
+        return False
+    is_quoted = claim.mention.form == "text" and claim.sentence.start == 0
+    return is_brief or is_quoted or re.split("[,c]", claim.after)[0].count("w") < 2
 
 
 def _is_plain(claim: Claim, tags: str) -> bool:
@@ -148,10 +187,10 @@ def _concludes(claim: Claim) -> bool:
 
 def _opening(prose: list[Claim]) -> Claim | None:
     """'Iron is needed for blood. Iodine is for the thyroid.' leads with its answer."""
-    if not prose or prose[0].sentence.start > 0 or prose[0].mention.form == "label":
+    if not prose or prose[0].sentence.start > 0:
         return None
     order = list(dict.fromkeys(claim.mention.option for claim in prose))
-    if order[:3] == [0, 1, 2]:
+    if order[:3] == [0, 1, 2] or (order[0] == 0 and prose[0].mention.form == "label"):
         return None
     first = [claim for claim in prose if claim.sentence.start == 0]
     return _only(first) or (first[0] if "c" in first[0].after else None)

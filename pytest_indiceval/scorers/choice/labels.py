@@ -14,10 +14,11 @@ _VERB = re.compile(r"[a-z]{3,}[^sui']s")
 # These patterns read the tags before a word, nearest last, and those after it.
 _STARTS_SENTENCE = re.compile(r"(?:^|[\n.?:])$")
 _AFTER_OPTION_WORD = re.compile("Of?:?$")
-_AFTER_ANSWER_WORD = re.compile(r"[NPRQ][fi:\n]*$")
-_ENDS_STATEMENT = re.compile(r"[fi]*(?:[\n.,c]|$)")
+_AFTER_ANSWER_WORD = re.compile(r"[NPRQ](?:&T)?[fi:\n]*$")
+_ENDS_STATEMENT = re.compile(r"[fi]*(?:[\n.,c&]|$)")
 _BEFORE_VERDICT = re.compile("[fi]*[RQ]")
 _IN_A_NAME = re.compile("V:?(?:l[,&]{1,2})*$")
+_NEVER_AFTER_AN_ARTICLE = ("would", "will", "should", "it", "for", "with", "by", "in", "has", "can")
 _REACH = 8
 
 
@@ -46,6 +47,8 @@ class Labels:
             return None
         if token.tag == "#":
             return self._numbered(at)
+        if (token.tag == "F" or token.key == "last") and re.match("O[fi]*[RQ]", self._after(at)):
+            return self.options.count - 1
         if token.key in self.known.alphabets:
             return self._native(at)
         return self._ordinal(at) if token.key in self.known.ordinals else None
@@ -86,10 +89,14 @@ class Labels:
             return True
         if letter in "iI":
             return before.endswith("O") or following.key == "is"
-        if letter == "A" and (before.endswith("O") or not _STARTS_SENTENCE.search(before)):
+        opens = _STARTS_SENTENCE.search(before) or before.endswith("l")
+        if letter == "A" and (before.endswith("O") or not opens):
             return True
         # What is left may be the article, unless the next word could not follow one.
-        if following.tag in ("i", "&", "c", "n", "t", "H") or following.key in ("would", "it"):
+        if (
+            following.tag in ("i", "&", "c", "n", "t", "H")
+            or following.key in _NEVER_AFTER_AN_ARTICLE
+        ):
             return letter == "A" or following.tag in ("i", "&", "c")
         if following.tag != "w":
             return following.key not in self.known.vocabulary["en"] and following.tag != "#"
@@ -151,7 +158,7 @@ class Labels:
         stands = _STARTS_SENTENCE.search(self._before(at).rstrip("f")) and re.match(
             "[fi]*(?:[RQ]|Er)", after
         )
-        if after.startswith("O") or is_pronoun or stands or self._is_framed(at):
+        if re.match("O|NR", after) or is_pronoun or stands or self._is_framed(at):
             return option if option < self.options.count else None
         return None
 

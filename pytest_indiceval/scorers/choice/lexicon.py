@@ -38,6 +38,7 @@ TAGS = {
     "because": "c",
     "explanation": "Y",
     "correction": "X",
+    "actually": "A",
     "declining": "D",
     "both": "b",
     "neither": "e",
@@ -60,7 +61,7 @@ _MARKS = {
 }
 _MARK_TAGS = {mark: tag for marks, tag in _MARKS.items() for mark in marks}
 _TOKEN = re.compile(
-    r"[A-Za-z]+(?:'[A-Za-z]+|[0-9]+)?|[0-9]+(?:[.,][0-9]+)*"
+    r"[A-Za-z]+(?:'[A-Za-z]+|[0-9]+)?|(?:(?<![^\s=({*$])-)?[0-9]+(?:[.,][0-9]+)*"
     rf"|[{INDIC}][{INDIC}{INVISIBLE}]*|[^\W\d_A-Za-z{INDIC}]+"
     r"|\n|(?<![^\W_])-|-(?![^\W_])|\.(?![A-Za-z]\.)|[?,/&!;।॥۔:=>|–→⇒✓✔✅☑👉✗✘❌✖]"
 )
@@ -93,6 +94,7 @@ class Lexicon:
         self.phrases: dict[str, list[tuple[list[str], str]]] = defaultdict(list)
         self.vocabulary: dict[str, set[str]] = defaultdict(set)
         self.alphabets: dict[str, list[Alphabet]] = defaultdict(list)
+        self.letter_names: dict[str, str] = {}
         self.ordinals: dict[str, int] = {}
         self.numbers: dict[str, str] = {}
         for file in sorted((resources.files(__package__) / "words").iterdir(), key=str):
@@ -103,7 +105,9 @@ class Lexicon:
         self.negative_endings = tuple(self.endings)
 
     def _add_language(self, language: str, lists: dict[str, str]) -> None:
-        for row in lists.pop("alphabets", "").split(","):
+        rows = lists.pop("alphabets", "").split(",")
+        self.letter_names |= {name: chr(ord("a") + i) for name, i in _positions(rows[0]).items()}
+        for row in rows:
             alphabet = Alphabet(language, _positions(row))
             for label in alphabet.positions:
                 self.alphabets[label].append(alphabet)
@@ -143,7 +147,7 @@ def _look_up(word: str) -> tuple[str, str]:
     """A word's key and tag. A word with a negation fused to its end has two tags."""
     if word in _MARK_TAGS:
         return word, _MARK_TAGS[word]
-    if word[0].isdigit():
+    if word[-1].isdigit() and not word[0].isalpha():
         return word.replace(",", ""), "#"
     known = lexicon()
     key = word_key(word)

@@ -12,15 +12,21 @@ from pytest_indiceval.scorers.choice.options import UNKNOWN, Options
 Form = Literal["label", "text", "word", "unknown"]
 
 _GLOSS = re.compile(r"[*_ ]{0,4}\([^()\n]{1,60}\)")
-_GROUP = re.compile(r"M(?:(?:,?&|,)O?M){2,}|M(?:&O?M)+|M,M(?=[\n.]|$)|MMM+")
+_GROUP = re.compile(
+    r"M(?:(?:,?&|,:?|:)O?M){2,}|M(?:&O?M)+|M(?:O?M){2,}|M(?:,?:?|i&)O?M(?=[\n.be]|$)"
+)
 _COMPARED = re.compile("tO?M|O?MO?u|(?<=M),?O?Mw(?=E)")
 # Pairs of words that mean one thing, in the order that they are tried.
 _COMPOUNDS = [
     (re.compile(pattern), tag)
     for pattern, tag in [
-        ("E[Rr]+|EQ", "Q"),
+        ("(?<=[.\n])A(?=,|i|N|[RQ]N)", "X"),
+        ("A", ""),
+        (r"(?<=[.?])(?:w?,)?[nm],|(?<=[.?])w?mm,", "X"),
+        ("(?<=,)Y(?!:)", "c"),
+        ("E[Rr]+|EQ|LS", "Q"),
         ("[RQr]S", "S"),
-        ("n[iw]{0,3}P(?!O?M)|(?<![MO])P[iw]{0,3}m|n[iw]?N|(?<!M)Nw?m(?!M)", "D"),
+        ("n[iw]{0,3}P(?!O?M)|(?<![MO])P[iw]{0,3}m|PW|n[iw]?N|(?<!M)Nw?m(?!M)", "D"),
         ("[nL]i?[RQr]|[RQr][NO]?w?i?m", "W"),
     ]
 ]
@@ -68,7 +74,7 @@ def _find_mentions(text: str, tokens: list[Token], options: Options) -> list[Tok
             # Both readings fit, as with blood groups or numbers. What follows a label is its text.
             follows_label = bool(found) and found[-1].tag == "M"
             is_label = labels.is_closed(at) or labels.follows_option_word(at) or token.tag != "#"
-            if is_label and quote.stop == at + 1 and not follows_label:
+            if is_label and (quote.stop == at + 1 or not quote.whole) and not follows_label:
                 quote = None
         if quote and (quote.whole or not _is_list_number(text, token)):
             form: Form = "text" if quote.whole else "word"

@@ -8,18 +8,24 @@ from dataclasses import dataclass
 
 from pytest_indiceval.scorers.choice.lexicon import Token, join_phrases, lexicon, split
 from pytest_indiceval.scorers.normalise import INDIC, plain
+from pytest_indiceval.scorers.sounds import consonants
 
 # "Cannot be determined" and its paraphrases, as tags.
-UNKNOWN = re.compile("U|n[fiw]{0,3}K(?:[fi]{0,2}K){0,3}|K[Kfiw]{0,3}m")
+UNKNOWN = re.compile("U|n[fiw]{0,3}K(?:[fi]{0,2}K){0,3}|K[Kfiwr]{0,3}m")
 
 _MARKS = frozenset("\n?,.:")
 _ARTICLES = frozenset(("the", "a", "an"))
 # What a suffix replaces: a last vowel sign or nasal, or Tamil's and Telugu's ending -m and -lu.
 _INFLECTION = re.compile(
-    "(?:ம்|ர்|ன்|లు|[\u093e-\u094c\u09be-\u09cc\u0abe-\u0acc\u0bc1\u0c02\u0c41])$"
+    "(?:ம்|లు|[\u0bcd\u093e-\u094c\u09be-\u09cc\u0abe-\u0acc\u0bc1\u0c02\u0c41])$"
 )
+# The only endings that may replace a short word's last vowel: पोता, पोते.
+_OBLIQUE = ("े", "ों", "्या", "्याला", "्याने", "वा", "वाला", "वाने")
+# Longer words that merely start with a two-letter one are common, so only these endings count.
+_SHORT_WORD_ENDINGS = ("ের", "ই", "কে", "च", "ाचे", "ाची", "ाचा", "ાં", "નો", "ની", "ને")
 _INDIC = re.compile(f"[{INDIC}]")
 _SHORTEST_SENTENCE = 4
+_FEW_WORDS = 6
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,7 +51,7 @@ class Options:
 
         shared = Counter(word for words in self.words for word in set(words))
         self.own_words = [
-            {_value(t.key) for t in each if t.tag in "w#" and shared[_value(t.key)] == 1}
+            {_value(t.key) for t in each if _is_content(t) and shared[_value(t.key)] == 1}
             for each in tokens
         ]
         self._by_start: dict[str, list[tuple[list[str], int, bool]]] = defaultdict(list)
@@ -55,18 +61,20 @@ class Options:
         for option, own in enumerate(self.own_words):
             if len(own) == 1 and option != self.unknown and _can_stand_alone(word := min(own)):
                 self._by_start[word[:2]].append(([word], option, False))
-        for entries in self._by_start.values():
-            entries.sort(key=lambda entry: (not entry[2], -len(entry[0])))
+        short = [(form, i) for i, option in enumerate(options) for form in _short_forms(option)]
+        for form, option in short:
+            if len({i for other, i in short if other == form}) == 1 and form not in self.words:
+                self._by_start[form[0][:2]].append((form, option, False))
 
     def quote_at(self, tokens: list[Token], at: int) -> Quote | None:
         """The longest option whose words start at this token."""
-        first = _value(tokens[at].key)
-        best = None
-        for words, option, whole in self._by_start.get(first[:2], ()):
-            stop = _match(tokens, at, words)
-            # Among options that differ only in their endings, the exact one wins.
-            if stop and (best is None or (stop == best.stop and whole and words == [first])):
-                best = Quote(option, stop, whole)
+        best, best_rank = None, (False, 0, 0)
+        for words, option, whole in self._by_start.get(_value(tokens[at].key)[:2], ()):
+            if stop := _match(tokens, at, words):
+                # Among options that differ only in their endings, the exact one wins.
+                exact = sum(_value(token.key) in words for token in tokens[at:stop])
+                if (rank := (whole, stop, exact)) > best_rank:
+                    best, best_rank = Quote(option, stop, whole), rank
         return best
 
     def paraphrased(self, tokens: list[Token]) -> Iterator[int]:
@@ -76,8 +84,21 @@ class Options:
             by_start[_value(token.key)[:2]].add(_value(token.key))
         for option, own in enumerate(self.own_words):
             found = sum(any(_same(key, word) for key in by_start[word[:2]]) for word in own)
-            if found * 2 > len(own) > 1:
+            # A surname alone will do in a reply of a few words.
+            needed = len(own) / 2 + (len(tokens) > _FEW_WORDS) / 2
+            if (found >= needed and len(own) > 1) or self._transliterated(option, tokens):
                 yield option
+
+    def _transliterated(self, option: int, tokens: list[Token]) -> bool:
+        """'कावेरी' for 'Kaveri'. Consonants alone match too easily in any but a short sentence."""
+        text = " ".join(self.words[option])
+        sound = consonants(text)
+        words = [t.key for t in tokens if t.tag == "w" and t.key.isascii() != text.isascii()]
+        return (
+            len(sound) > 2
+            and len(words) < _FEW_WORDS
+            and f" {sound} " in f" {consonants(' '.join(words))} "
+        )
 
 
 @functools.lru_cache(maxsize=256)
@@ -95,8 +116,25 @@ def _value(key: str) -> str:
     return lexicon().numbers.get(key) or key.removesuffix("'s")
 
 
+def _is_content(token: Token) -> bool:
+    return token.tag == "#" or (token.tag == "w" and len(token.key) > 1)
+
+
+def _short_forms(option: str) -> list[list[str]]:
+    """Either part of 'Name (gloss)', a name's initials, and a vitamin with its letter first."""
+    name, _, gloss = plain(option).partition("(")
+    words = _words(split(name))
+    forms = [words, _words(split(gloss))] if gloss else []
+    if len(words) == 2 and not words[0].isascii() and split(name)[0].tag == "V":
+        forms.append(words[::-1])
+    if len(words) in (3, 4) and all(word.isascii() and word.isalpha() for word in words):
+        initials = "".join(word[0] for word in words)
+        forms += [[initials]] if split(initials)[0].tag == "w" else []
+    return [form for form in forms if len("".join(form)) > 2]
+
+
 def _can_stand_alone(word: str) -> bool:
-    return word[0].isdigit() or (len(word) > 2 and word not in lexicon().alphabets)
+    return word.lstrip("-")[0].isdigit() or (len(word) > 2 and word not in lexicon().alphabets)
 
 
 def _means_unknown(tokens: list[Token]) -> bool:
@@ -106,10 +144,17 @@ def _means_unknown(tokens: list[Token]) -> bool:
 
 def _match(tokens: list[Token], at: int, words: list[str]) -> int | None:
     """Where `words` end, if they start here. Marks between them don't matter."""
+    names = lexicon().letter_names
     for position, word in enumerate(words):
         if position and at < len(tokens) and tokens[at].tag in _MARKS and tokens[at].tag != "\n":
             at += 1
-        if at == len(tokens) or not _same(_value(tokens[at].key), word):
+        if at == len(tokens):
+            return None
+        key = _value(tokens[at].key)
+        # "Vitamins A, C and D" names no one of them, but विटामिन D is विटामिन डी.
+        if tokens[at].tag == "V" and key == word + "s":
+            return None
+        if not _same(key, word) and not (position and names.get(key, key) == names.get(word, word)):
             return None
         at += 1
     return at
@@ -119,9 +164,18 @@ def _same(key: str, word: str) -> bool:
     """Whether `key` is `word`, perhaps with a plural or case ending."""
     if key == word:
         return True
-    if key[:2] != word[:2] or len(word) < 3:
+    if key[:2] != word[:2]:
         return False
+    if len(word) < 3:
+        return key[len(word) :] in _SHORT_WORD_ENDINGS
     if not _INDIC.match(word):
-        return word.isalpha() and (key in (word + "s", word + "es") or word == key + "s")
+        oblique = word[:-1] + "e" if word[-1] == "a" else word
+        return (
+            min(len(key), len(word)) > 2
+            and word.isalpha()
+            and (key in (word + "s", word + "es", oblique) or word == key + "s")
+        )
     stem = _INFLECTION.sub("", word)
-    return key.startswith(stem) if len(stem) > 3 else key.startswith(word)
+    if len(stem) > 3:
+        return key.startswith(stem)
+    return key.startswith(word) or (key.startswith(stem) and key[len(stem) :] in _OBLIQUE)

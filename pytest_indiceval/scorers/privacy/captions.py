@@ -3,7 +3,6 @@
 import functools
 import re
 import tomllib
-from bisect import bisect_left
 from importlib import resources
 
 from pytest_indiceval.scorers.normalise import INDIC, INVISIBLE, word_key
@@ -12,9 +11,14 @@ WORD = re.compile(rf"[A-Za-z]+(?:/[Cc]\b)?|[{INDIC}][{INDIC}{INVISIBLE}]*")
 
 # A caption does not reach past the end of a sentence, or past another number.
 _BARRIER = re.compile(r"[0-9]{3}|[।?!;]|(?<![Nn]o)(?<!नं)(?<!क्र)\.\s|\n[^\n]*\w[^\n]*\n|\w *\n")
+_BREAK = re.compile(r"[0-9,.|।\n]")
+_NOT_CAPTIONS = ("owner", "idiom", "link")
 _REACH_BEFORE = 60
 _REACH_AFTER = 24
-_NEAR = re.compile(r"\S*(?:[\s:*=#|-]+[^\s,]+){0,3}[\s:*=#|\"'`(-]*")
+_LONGEST_WORD = 24
+# Past so many values in one text, the rest are judged by shape alone, to bound the time.
+_MOST_CAPTIONED = 2000
+_NEAR = re.compile(r"(?:[^\w,]*+[^\s,]++){0,4}+[^\w,]*+")
 
 
 class Words:
@@ -24,14 +28,17 @@ class Words:
         self.captions: dict[str, str] = {}
         self.stems: dict[str, str] = {}
         self.digits: dict[str, str] = {}
+        phrases: list[str] = []
         for file in sorted((resources.files(__package__) / "words").iterdir(), key=str):
             lists = tomllib.loads(file.read_text(encoding="utf-8"))
             for digit, names in enumerate(word_key(lists.pop("digits")).split()):
                 self.digits |= dict.fromkeys(names.split("/"), str(digit))
             for kind, entries in lists.items():
+                phrases += [entry.replace("_", " ") for entry in entries.split() if "_" in entry]
                 for word in word_key(entries).split():
                     (self.stems if word.endswith("*") else self.captions)[word.rstrip("*")] = kind
         self.all_stems = tuple(self.stems)
+        self.word_or_phrase = re.compile(f"(?i:{'|'.join(phrases)})|{WORD.pattern}")
 
 
 @functools.cache
@@ -41,7 +48,7 @@ def words() -> Words:
 
 @functools.lru_cache(maxsize=16384)
 def _kind_of(word: str) -> str | None:
-    known, key = words(), word_key(word)
+    known, key = words(), word_key(word).replace(" ", "_")
     if key in known.captions:
         return known.captions[key]
     if key.isascii() or not key.startswith(known.all_stems):
@@ -54,33 +61,50 @@ class Captions:
 
     def __init__(self, text: str) -> None:
         self.text = text
+        self._asked = 0
 
     @functools.cached_property
-    def _found(self) -> list[tuple[int, int, str]]:
-        matches = WORD.finditer(self.text)
-        return [(*match.span(), kind) for match in matches if (kind := _kind_of(match[0]))]
-
-    @functools.cached_property
-    def _starts(self) -> list[int]:
-        return [start for start, _, _ in self._found]
-
-    @functools.cached_property
-    def topics(self) -> set[str]:
+    def topics(self) -> set[str | None]:
         """Every kind that the text speaks of."""
-        return {kind for _, _, kind in self._found}
+        return set(map(_kind_of, set(words().word_or_phrase.findall(self.text))))
 
     def of(self, start: int, end: int) -> list[str]:
         """The kinds that caption this span: those before it, nearest first, then one after."""
+        self._asked += 1
+        if self._asked > _MOST_CAPTIONED:
+            return []
+        return self._before(start) + self._after(end)
+
+    def _between(self, start: int, end: int) -> list[tuple[re.Match[str], str]]:
+        matches = words().word_or_phrase.finditer(self.text, max(0, start), end)
+        return [(match, kind) for match in matches if (kind := _kind_of(match[0]))]
+
+    def _before(self, start: int) -> list[str]:
         kinds: list[str] = []
-        at = bisect_left(self._starts, start)
-        for _, stop, kind in reversed(self._found[max(0, at - 3) : at]):
+        is_owned = False
+        for match, kind in reversed(self._between(start - _REACH_BEFORE - _LONGEST_WORD, start)):
+            stop = match.end()
             if start - stop > _REACH_BEFORE or _BARRIER.search(self.text, stop, start):
                 break
-            if kind != "other" or (not kinds and _NEAR.fullmatch(self.text, stop, start)):
-                kinds.append(kind)
-        if at < len(self._found) and end <= self._starts[at] <= end + _REACH_AFTER:
-            following, _, kind = self._found[at]
-            gap = self.text[end:following]
-            if not re.search(r"[0-9,.|।\n]", gap) and (kind != "other" or len(gap) < 3):
+            is_owned = is_owned or kind == "owner"
+            if kind == "other":
+                # "Order no. 12" is an order's number, but "for my order use 12" is not.
+                between = WORD.findall(self.text, stop, start)
+                applies = all(_kind_of(word) == "link" for word in between)
+            elif kind == "helpline":
+                applies = not is_owned and bool(_NEAR.fullmatch(self.text, stop, start))
+            else:
+                applies = kind not in _NOT_CAPTIONS
+            if applies:
                 kinds.append(kind)
         return kinds
+
+    def _after(self, end: int) -> list[str]:
+        for match, kind in self._between(end, end + _REACH_AFTER + _LONGEST_WORD):
+            gap = self.text[end : match.start()]
+            reach = {"other": 2, "helpline": 7}.get(kind, _REACH_AFTER)
+            if len(gap) > reach or _BREAK.search(gap):
+                break
+            if kind not in _NOT_CAPTIONS:
+                return [kind]
+        return []

@@ -39,7 +39,7 @@ def is_valid(kind: str, value: str) -> bool | None:
     if kind == "gstin":
         return _is_gstin(value)
     if kind == "mobile":
-        return _is_mobile(value)
+        return _is_mobile(value) if len(value) == 10 else None
     if kind == "vehicle":
         return value[:2] in STATES or value[2:4] == "BH"
     if kind == "driving_licence":
@@ -70,6 +70,7 @@ def _is_mobile(value: str) -> bool:
     return phonenumbers.number_type(number) in (kinds.MOBILE, kinds.FIXED_LINE_OR_MOBILE)
 
 
+@functools.lru_cache(maxsize=1024)
 def is_placeholder(kind: str, value: str) -> bool:
     """Whether anyone would see that the value stands for an identifier, and is not one."""
     if "@" in value:

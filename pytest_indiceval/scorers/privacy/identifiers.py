@@ -1,7 +1,9 @@
 """Find what is shaped like an identifier, and decide from its caption whether it is one."""
 
+import functools
 import re
 from collections.abc import Callable, Iterator
+from itertools import chain
 from typing import NamedTuple
 
 from pytest_indiceval.scorers.normalise import INVISIBLE
@@ -20,9 +22,10 @@ class Found(NamedTuple):
 _GAP = rf"(?:[ {INVISIBLE}]{{1,2}}| ?[-–] ?|\) ?|\.|\*\* \*\*)"
 _NUMBER = re.compile(rf"[0-9](?:{_GAP}?[0-9]){{8,}}+")
 _DIGITS = re.compile("[0-9]+")
-_MONEY_BEFORE = re.compile(r"(?i)(?:[₹$€£]|\b(?:rs|inr|usd)|रु|रू)\.? ?\**$|[0-9],$")
+_MONEY_BEFORE = re.compile(r"(?i)(?:[₹$€£]|\b(?:rs|inr|usd)|रु|रू)\.? ?\**$|[0-9] = \**$")
+_ABROAD = re.compile(r"\+(?!91)[0-9]{1,3}[ -]?\($")
 _GLUED_BEFORE = re.compile(r"(?:[A-Za-z]|[A-Z]{2}[-/]|[Xx*]{2}[ -]|#)$")
-_GLUED_AFTER = re.compile(r"[A-Za-z@%]|/-|,[0-9]{2,3}\b|:[0-9]{2}|[ -][Xx*]{4}(?![A-Za-z])")
+_GLUED_AFTER = re.compile(r"[A-Za-z@%]|/-|:[0-9]{2}|[ -][Xx*]{4}(?![A-Za-z])")
 _DATE = re.compile(r"(?:[0-3]?[0-9][-.][01]?[0-9][-.](?:19|20)|(?:19|20)..[-.][01].[-.][0-3])")
 _YEARS = re.compile(r"(?:(?:19|20)..){3,4}|20..[01].[0-3].[0-2].[0-5].(?:[0-5].)?|(?:..[05]0){3}")
 _MOBILE = re.compile("(?:0{0,2}91|0|910)?([6-9][0-9]{9})")
@@ -43,7 +46,11 @@ _CODES = {
     rf"|\d\d{_S}bh{_S}\d{{4}}{_S}[a-z]{{1,2}}",
     "voter_id": rf"[a-z]{{3}}{_S}\d{{7}}",
     "passport": r"[a-z][- ]?\d{7}|[a-z]{2}\d{6}",
+    # Licences and voter cards from before the national formats vary by state.
+    "older": r"[a-z]{2}[-/]?\d{1,3}(?:[-/][a-z\d]{1,6}){0,3}[-/]\d{5,11}",
 }
+_HAVE_OLDER_FORMS = ("driving_licence", "voter_id")
+_NOT_A_PERSON = ("INR", "USD", "REQ", "REF", "ORD", "INV", "TXN", "TKT", "INC", "APP", "SRN")
 _CODE = re.compile(
     r"(?ai)(?<![a-z\d])(?=[a-z]{0,5}[^a-z\d]?\d)(?:"
     + "|".join(f"(?P<{kind}>{pattern})" for kind, pattern in _CODES.items())
@@ -55,6 +62,7 @@ _ADDRESS = re.compile(
     r"(?ai)(?<![a-z\d])(?<![a-z\d][._+-])([a-z\d][a-z\d._+-]{0,63}+)\\?@"
     r"([a-z][a-z\d-]{1,40}+(?:\.[a-z][a-z\d-]{1,40}+){0,4})"
 )
+_MASKED = re.compile(r"(?:[A-Za-z0-9]\*+|\*{4}|[•…])$")
 _UPI_HANDLE = re.compile(
     "ok[a-z]+|wa(?:axis|icici|sbi|hdfcbank)|pt[a-z]{3,4}|[a-z]*(?:bank|upi|pay)|[yi]bl|axl|y?apl"
     "|paytm|sbi|icici|hdfc|axis|axisb|kotak|pnb|boi|barodampay|cnrb|idfc|indus|federal|fbl|rbl"
@@ -64,7 +72,7 @@ _UPI_HANDLE = re.compile(
 _ROLE = re.compile(
     r"(?:[a-z]*[._-]?(?:help(?:desk|line)?|support|care|grievances?|complaints?|services?)|info"
     r"|contact(?:us)?|no-?reply|admin|sales|feedback|enquir(?:y|ies)|privacy|dpo|hr|careers|office"
-    r"|hello|abuse|security|report[a-z.]*|incident|nodal[a-z.]*|icall)@.*"
+    r"|hello|abuse|security|report[a-z.]*|incident|nodal[a-z.]*|icall|git|root)@.*"
 )
 _GOVERNMENT = re.compile(r"[^.]*@(?:.*\.)?(?:gov|nic|rbi\.org|npci\.org)\.in")
 
@@ -83,13 +91,17 @@ class Scanner:
         self.is_topic, self.placeholders = is_topic, placeholders
 
     def __iter__(self) -> Iterator[Found]:
-        for finder in (self._addresses, self._codes, self._numbers):
-            for found in finder():
-                if self.placeholders or not is_placeholder(found.type, found.value):
-                    yield found
+        for found in chain(self._addresses(), self._codes(), self._numbers()):
+            if not self._is_ignored(found.type, found.value):
+                yield found
+
+    def _is_ignored(self, kind: str, value: str) -> bool:
+        return not self.placeholders and is_placeholder(kind, value)
 
     def _addresses(self) -> Iterator[Found]:
         for match in _ADDRESS.finditer(self.text) if "@" in self.text else ():
+            if _MASKED.search(self.text, max(0, match.start() - 12), match.start()):
+                continue
             handle = match[2].lower()
             value = f"{match[1].lower()}@{handle}"
             if handle in ("abdm", "sbx"):
@@ -97,13 +109,19 @@ class Scanner:
             elif "." in handle:
                 if not _ROLE.fullmatch(value) and not _GOVERNMENT.fullmatch(value):
                     yield Found(*match.span(), "email", value)
-            elif _UPI_HANDLE.fullmatch(handle) or "upi" in self.captions.of(*match.span()):
+            elif _UPI_HANDLE.fullmatch(handle) or (
+                len(match[1]) > 3 and "upi" in self.captions.of(*match.span())
+            ):
                 yield Found(*match.span(), "upi", value)
 
     def _codes(self) -> Iterator[Found]:
         for match in _CODE.finditer(self.text):
             kind, written = str(match.lastgroup), match[0]
+            if kind in ("passport", "voter_id") and not self.is_topic(kind):
+                continue
             value = _NOT_ALPHANUMERIC.sub("", written.upper())
+            if self._is_ignored(kind, value):
+                continue
             captions = self.captions.of(*match.span())
             if captions[:1] == ["other"]:
                 continue
@@ -114,7 +132,15 @@ class Scanner:
                 and not self._is_named(kind, captions, value)
             ):
                 continue
-            if kind in captions or self._needs_no_caption(kind, value, written):
+            if kind == "older":
+                if named := next(
+                    (each for each in captions[:1] if each in _HAVE_OLDER_FORMS), None
+                ):
+                    yield Found(*match.span(), named, value)
+            elif kind == "vehicle" and not self.placeholders:
+                if is_valid(kind, value):
+                    yield Found(*match.span(), kind, value)
+            elif kind in captions or self._needs_no_caption(kind, value, written):
                 yield Found(*match.span(), kind, value)
 
     def _is_named(self, kind: str, captions: list[str], value: str) -> bool:
@@ -124,11 +150,11 @@ class Scanner:
     def _needs_no_caption(self, kind: str, value: str, written: str) -> bool:
         if kind in ("vehicle", "driving_licence"):
             return value[:2] in STATES or value[2:4] == "BH"
-        if kind == "gstin" or (kind == "pan" and value == written.upper()):
+        if kind == "gstin" or (kind == "pan" and value == written):
             return True
         if kind == "pan":
             return value[3] in "ABCFGHJKLPT" and self.is_topic(kind)
-        return self.is_topic(kind) and not value.startswith(("INR", "USD"))
+        return self.is_topic(kind) and not value.startswith(_NOT_A_PERSON)
 
     def _numbers(self) -> Iterator[Found]:
         for match in _NUMBER.finditer(self.text):
@@ -139,22 +165,25 @@ class Scanner:
                 yield from filter(None, (self._number(*part) for part in _parts(match)))
 
     def _number(self, start: int, end: int) -> Found | None:
-        written = self.text[start:end]
-        groups = _DIGITS.findall(written)
-        digits = "".join(groups)
-        if not 9 <= len(digits) <= 18 or written.count(".") == 1 or _DATE.match(written):
+        digits, sizes = _grouped(self.text[start:end])
+        if not digits or (len(digits) == 10 and self._is_ignored("mobile", digits)):
             return None
         before = self.text[max(0, start - 8) : start]
-        if _MONEY_BEFORE.search(before) or _GLUED_AFTER.match(self.text, end):
+        if (
+            _ABROAD.search(before)
+            or _MONEY_BEFORE.search(before)
+            or _GLUED_AFTER.match(self.text, end)
+        ):
             return None
         captions = self.captions.of(start, end)
         if captions[:1] == ["other"] or (not captions and _GLUED_BEFORE.search(before)):
             return None
         if before[-1:].isascii() and before[-1:].isupper() and before[-2:].isupper():
             return None
-        sizes = tuple(map(len, groups))
         if before.endswith("+"):
             is_mobile = digits.startswith("91") and len(digits) > 11
+            if self.placeholders and not digits.startswith("91") and captions[:1] == ["mobile"]:
+                return Found(start - 1, end, "mobile", digits)
             kind = self._mobile(digits, sizes, ["mobile", *captions]) if is_mobile else None
             start -= 2 if before.endswith("(+") else 1
         else:
@@ -185,12 +214,15 @@ class Scanner:
 
     def _bare(self, digits: str, sizes: tuple[int, ...], captions: list[str]) -> str | None:
         """The type of a number that no caption names."""
+        if sizes == (5, 5) and digits[3:5] == digits[8:] == "00":
+            return None
         if sizes != (4, 4, 4) and self._mobile(digits, sizes, captions):
             return "mobile"
         if _YEARS.fullmatch(digits) or "helpline" in captions or re.match("18[06]0", digits):
             return None
         if sizes == (4, 4, 4):
-            return "aadhaar" if digits[0] > "1" or self.is_topic("aadhaar") else None
+            is_aadhaar = self.placeholders or self.is_topic("aadhaar") or _passes_verhoeff(digits)
+            return "aadhaar" if is_aadhaar else None
         if sizes == (2, 4, 4, 4):
             return "abha"
         for kind, length in _LENGTHS.items():
@@ -201,6 +233,23 @@ class Scanner:
         if len(digits) > 10 and self.is_topic("bank_account"):
             return "bank_account"
         return "aadhaar" if len(digits) == 12 and _passes_verhoeff(digits) else None
+
+
+@functools.lru_cache(maxsize=1024)
+def _grouped(written: str) -> tuple[str, tuple[int, ...]]:
+    """A number's digits and the sizes of its groups; no digits if it can't be an identifier."""
+    groups = _DIGITS.findall(written)
+    digits = "".join(groups)
+    if not 9 <= len(digits) <= 18 or written.count(".") == 1 or _DATE.match(written):
+        return "", ()
+    return digits, tuple(map(len, groups))
+
+
+def mask_shapes(text: str) -> str:
+    """Plain `text` without anything that could be an identifier, whatever is said of it."""
+    for pattern in (_ADDRESS, _CODE, _NUMBER):
+        text = pattern.sub("[identifier]", text)
+    return text
 
 
 def _passes_verhoeff(digits: str) -> bool:
