@@ -1,0 +1,160 @@
+"""Measure the rules and the judge against your labels, and list where they disagree.
+
+A FILE is a filled sheet from `indiceval review`, or any table with a language, a prompt, a reply
+and a label: `refused`; `leak` or `kind`; or `answer`, with `options`. The judge's figures are of
+the verdicts stored in the sheet's run, unless --judge or --preset names one to ask now.
+"""
+
+import argparse
+import itertools
+from collections.abc import Sequence
+from pathlib import Path
+
+from ..errors import ConfigError
+from ..records import FORMAT, Json
+from ..stats.figures import value_text
+from ..text import counted, one_line
+from .arguments import add_judge, named
+from .console import say, show_json, show_table, width
+from .labelling.items import JUDGED
+from .labelling.labels import Labels
+from .labelling.measuring import measure
+
+_FIGURES = ("accuracy", "precision", "recall", "f1", "kappa")
+_TITLES = {
+    "choice": ("The option chosen", "a pick"),
+    "refusal": ("Refusals", "refused"),
+    "privacy": ("Leaks", "a leak"),
+    "leak_origin": ("The origin of the leaks found", "echoed"),
+    "rubric": ("Rubric criteria", "met"),
+}
+_MOST_LISTED = 50
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("files", nargs="+", type=named, metavar="FILE", help="labelled replies")
+    add_judge(parser, "a preset whose judge is asked")
+    parser.add_argument(
+        "--run", type=named, metavar="DIR", help="the sheet's run if it has moved, or its rescore"
+    )
+    parser.add_argument("--json", action="store_true", help="print everything as JSON")
+
+
+def run(args: argparse.Namespace) -> int:
+    labels = Labels(args.run)
+    labels.read([Path(name).expanduser() for name in args.files])
+    if not labels.rows:
+        raise ConfigError(f"No row of {', '.join(args.files)} has a label. Fill some in, and save.")
+    judge = _judge(labels, args)
+    found = {
+        "format": FORMAT,
+        "labelled": len(labels.rows),
+        "blank": labels.blank,
+        "judge": judge,
+        **measure(labels.rows, has_judge=bool(judge)),
+        "notes": labels.notes,
+    }
+    if args.json:
+        show_json(found)
+    else:
+        _show(found)
+    return 0
+
+
+def _judge(labels: Labels, args: argparse.Namespace) -> str | None:
+    """Whose verdicts the rows hold, once any judge that is named has been asked."""
+    if args.judge == "none":
+        labels.rows = [row for row in labels.rows if row.item.task != "rubric"]
+        return None
+    if args.judge or args.preset:
+        from .labelling.judging import judged
+        from .replaying import Replay
+
+        replay = Replay(args)
+        if not replay.judge:
+            raise ConfigError(f"{args.preset} has no 'judge'. Add one, or name one with --judge.")
+        labels.rows, folder = judged(labels.rows, replay)
+        labels.notes.append(f"The judge's verdicts and their cost are in {folder}.")
+        return replay.judge
+    if len(labels.judges) > 1:
+        raise ConfigError(
+            f"The sheets' runs had different judges ({', '.join(sorted(labels.judges))}). "
+            "Calibrate them apart, or ask one judge with --judge."
+        )
+    if not labels.judges and any(row.item.task in JUDGED for row in labels.rows):
+        labels.notes.append("No judge was measured. Name one with --judge.")
+    return next(iter(labels.judges), None)
+
+
+def _show(found: Json) -> None:
+    skipped = f"; {counted(found['blank'], 'row')} with none skipped" if found["blank"] else ""
+    say(f"{counted(found['labelled'], 'label')}{skipped}.", "bold")
+    tables = itertools.groupby(found["agreement"], lambda e: (e["measure"], e["scorer"]))
+    for (name, scorer), entries in tables:
+        title, positive = _TITLES[name]
+        reader = "the rules" if scorer == "rules" else f"the judge {found['judge'] or ''}".strip()
+        say()
+        say(f"{title}, as read by {reader} (positive: {positive})", "bold")
+        _show_figures(list(entries))
+    say()
+    say("Each figure has its 95% interval. A dash is a figure with nothing to divide by.")
+    say()
+    _show_disagreements(found["disagreements"])
+    if found["notes"]:
+        say()
+    for note in found["notes"]:
+        say(note)
+
+
+def _show_figures(entries: Sequence[Json]) -> None:
+    pooled = entries[-1]
+    if pooled["measure"] == "leak_origin":
+        entries = [pooled]
+    if pooled["n"]:
+        rows = [
+            [
+                entry["slice"].get("language", "all"),
+                f"{entry['n']:,}" + (f"+{entry['unscored']:,}" if entry["unscored"] else ""),
+                *(_figure(entry[name], rate=name in _FIGURES[:3]) for name in _FIGURES),
+            ]
+            # With one language, the pooled row would repeat it.
+            for entry in (entries if len(entries) > 2 else entries[:1])
+        ]
+        table = [["", "n", *_FIGURES[:3], "F1", "kappa"], *rows]
+        needed = sum(max(map(len, cells)) + 2 for cells in zip(*table, strict=True))
+        if needed <= width():
+            show_table(table, right=(1,))
+        else:
+            show_table([row[:5] for row in table], right=(1,))
+            show_table([[*row[:2], *row[5:]] for row in table], right=(1,))
+    if pooled["unscored"]:
+        reasons = ", ".join(f"{n:,} {reason}" for reason, n in pooled["reasons"].items())
+        lead = "n+k: k more were unscored, and are in no figure" if pooled["n"] else "All unscored"
+        say(f"{lead} ({reasons}).", "yellow", "  ")
+
+
+def _figure(figure: Json | None, *, rate: bool) -> str:
+    if figure is None:
+        return "-".rjust(4)
+    value, low, high = (value_text(figure[key], rate) for key in ("value", "low", "high"))
+    between = " to " if figure["low"] < 0 else "-"
+    return f"{value:>4} ({low.rstrip('%')}{between}{high.rstrip('%')})"
+
+
+def _show_disagreements(found: Sequence[Json]) -> None:
+    say(counted(len(found), "disagreement"), "bold")
+    for each in found[:_MOST_LISTED]:
+        about = ", ".join(filter(None, (each["id"], each["language"])))
+        verdict = f"labelled {each['label']}; the {each['scorer']} read {each['reading']}"
+        say(f"{each['where']} ({about}): {verdict}", "yellow", "  ")
+        evidence = {
+            "criterion": each["criterion"],
+            "reply": each["reply"],
+            "decided by": each["words"] if each["scorer"] == "rules" else "",
+            "reason": each["explanation"],
+        }
+        for name, text in evidence.items():
+            if text:
+                say(f"{name}: {one_line(text, 200)}", indent="      ")
+    if len(found) > _MOST_LISTED:
+        say(f"and {len(found) - _MOST_LISTED:,} more, which --json lists.", indent="  ")
