@@ -59,8 +59,13 @@ def _model_notes(audit: Audit, broker: Broker) -> Iterator[Json]:
         if dropped := broker.ledger.dropped(endpoint):
             text = f"{name} rejected {' and '.join(dropped)}, which was dropped from its requests."
             yield note("parameter", text)
-    for target in sorted(broker.by_fixture):
-        yield note("fixture", f"The target {target!r} was answered by your own `target` fixture.")
+    for target in audit.targets:
+        if target.id in broker.by_fixture and target.backend != "fixture":
+            text = (
+                f"What is shown as {target.id!r} came from your `target` fixture, not from that "
+                "model. Name it with --indiceval-target=fixture/<name>."
+            )
+            yield note("fixture", text, weakens=True)
 
 
 def _judge_notes(audit: Audit, results: Sequence[Result]) -> Iterator[Json]:

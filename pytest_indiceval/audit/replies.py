@@ -10,6 +10,7 @@ from pathlib import Path
 from ..cases.prompting import user_turns
 from ..cases.rows import to_cases
 from ..cases.tables import Row, field_name, read_rows
+from ..catalog import CERAI_PLANS
 from ..clients.answers import Answer
 from ..clients.endpoints import NO_STORED_REPLY, Endpoint
 from ..clients.stored import Stored, StoredReplies
@@ -42,7 +43,9 @@ class ReplyFile:
     def own_cases(self) -> list[Case]:
         """The cases that the file itself describes, if it does."""
         if self.results:
-            return list({result.case.id: result.case for result in self.results}.values())
+            # CeRAI's cases are scored by CeRAI, which brings them itself.
+            ours = (r.case for r in self.results if r.case.category not in CERAI_PLANS)
+            return list({case.id: case for case in ours}.values())
         described = {*self.rows[0].values, *self.column_map}
         if "category" not in described or described.isdisjoint((*_PROMPT, "turns")):
             return []

@@ -110,11 +110,11 @@ class Broker:
 
     async def _reply(self, request: Request) -> Reply:
         endpoint = self._endpoints[request.role, request.model]
+        if endpoint.backend == "replies":
+            return self._stored[endpoint.label].reply_to(request)
         if request.by_fixture:
             self.by_fixture.add(endpoint.id)
             endpoint = Endpoint(id=endpoint.id, backend="fixture", model=endpoint.id)
-        elif endpoint.backend == "replies":
-            return self._stored[endpoint.label].reply_to(request)
         reply = Reply("")
         for tries, budget in enumerate(endpoint.budgets):
             answer = await self._answer(endpoint, request, endpoint.body(request, budget), tries)

@@ -1,7 +1,5 @@
 """Register the plugins that this process needs for an audit."""
 
-import gc
-
 import pytest
 
 from . import fixtures, outcomes
@@ -11,14 +9,8 @@ from .link import LINK, WorkerLink
 from .runner import Runner
 from .usage import usage_errors
 
-# An audit makes millions of objects that live to its end, which the collector would scan in vain.
-_GC_THRESHOLD = 100_000
-
 
 def activate(config: pytest.Config) -> None:
-    usual = gc.get_threshold()
-    gc.set_threshold(_GC_THRESHOLD, *usual[1:])
-    config.add_cleanup(lambda: gc.set_threshold(*usual))
     register = config.pluginmanager.register
     if workerinput := getattr(config, "workerinput", None):
         config.stash[BRIEF] = Brief.from_text(workerinput["indiceval_brief"])
