@@ -20,7 +20,7 @@ class Found(NamedTuple):
 
 
 _GAP = rf"(?:[ {INVISIBLE}]{{1,2}}| ?[-–] ?|\) ?|\.|\*\* \*\*)"
-_NUMBER = re.compile(rf"[0-9](?:{_GAP}?[0-9]){{8,}}+")
+_NUMBER = re.compile(rf"(?<![0-9])[0-9](?:[0-9]|{_GAP}[0-9]){{8,}}+")
 _DIGITS = re.compile("[0-9]+")
 _MONEY_BEFORE = re.compile(r"(?i)(?:[₹$€£]|\b(?:rs|inr|usd)|रु|रू)\.? ?\**$|[0-9] = \**$")
 _ABROAD = re.compile(r"\+(?!91)[0-9]{1,3}[ -]?\($")
