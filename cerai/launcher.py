@@ -165,8 +165,6 @@ def work(link: GatewayLink, translator: str) -> None:
 def leave() -> None:
     """The audit is gone, perhaps killed, so nobody else will tidy up."""
     shutil.rmtree(SCRATCH, ignore_errors=True)
-    with contextlib.suppress(OSError):
-        SCRATCH.parent.rmdir()
     os._exit(0)
 
 

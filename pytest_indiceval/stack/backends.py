@@ -8,7 +8,7 @@ import signal
 import subprocess
 import sys
 import tarfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from pathlib import Path, PurePosixPath
 from typing import Any, Protocol
 
@@ -18,8 +18,8 @@ from ..text import one_line
 from .checkout import GUIDE
 
 CONTAINER_LABEL = "pytest-indiceval.cerai"
-LAUNCHER = "launcher/launcher.py"
 
+_LAUNCHER = "launcher/launcher.py"
 _IN_CONTAINER = PurePosixPath("/indiceval-cerai")
 _FIXED = {
     "PYTHONUTF8": "1",
@@ -60,8 +60,8 @@ class Backend(Protocol):
     def model_folder(self, folder: Path, scratch: Path) -> str:
         """The name by which the launcher will find a folder of the user's."""
 
-    def start(self, scratch: Path, arguments: Sequence[str], *, offline: bool) -> Running:
-        """Run Python with these arguments, in `scratch` or a copy of it."""
+    def start(self, scratch: Path, *, offline: bool) -> Running:
+        """Run the launcher that `scratch` holds."""
 
 
 def choose_backend(options: Options) -> Backend:
@@ -108,9 +108,9 @@ class PythonBackend:
     def model_folder(self, folder: Path, scratch: Path) -> str:
         return str(folder)
 
-    def start(self, scratch: Path, arguments: Sequence[str], *, offline: bool) -> Running:
+    def start(self, scratch: Path, *, offline: bool) -> Running:
         environment = _environment(f"{_NETWORK} {_MACHINE}", offline)
-        return _Process([self._python, *arguments], scratch, environment)
+        return _Process([self._python, _LAUNCHER], scratch, environment)
 
 
 class _Process:
@@ -160,8 +160,8 @@ class ImageBackend:
         (scratch / "embedder").symlink_to(folder, target_is_directory=True)
         return str(_IN_CONTAINER / "embedder")
 
-    def start(self, scratch: Path, arguments: Sequence[str], *, offline: bool) -> Running:
-        return _Container(self._image, scratch, arguments, _environment(_NETWORK, offline))
+    def start(self, scratch: Path, *, offline: bool) -> Running:
+        return _Container(self._image, scratch, _environment(_NETWORK, offline))
 
 
 def engine() -> Any:
@@ -180,15 +180,15 @@ def engine() -> Any:
 class _Container:
     """Files are copied in, not mounted, so that it leaves nothing that the user cannot delete."""
 
-    def __init__(
-        self, image: str, scratch: Path, arguments: Sequence[str], environment: Mapping[str, str]
-    ) -> None:
+    def __init__(self, image: str, scratch: Path, environment: Mapping[str, str]) -> None:
         archive = _archive(scratch)
+        # Now, as the launcher cannot reach it to tidy up after an audit that is killed.
+        shutil.rmtree(scratch)
         self._client = engine()
         self._container = self._client.containers.create(
             image,
             entrypoint=["python"],
-            command=list(arguments),
+            command=[_LAUNCHER],
             working_dir=str(_IN_CONTAINER),
             environment=dict(environment),
             # The gateway listens on loopback only.

@@ -87,9 +87,9 @@ class Relay:
                 return {"message": {"role": "assistant", "content": content}, "done": True}
             case "api/generate":
                 return {"response": self._generate(job, body["prompt"]), "done": True}
-            case "detect":
+            case "detect" if job.needs("translator"):
                 return self._verdict(job, _DETECT, body["text"], _Detection)
-            case "translate":
+            case "translate" if job.needs("translator"):
                 instruction = _TRANSLATE.format(to=body["to"])
                 return self._verdict(job, instruction, body["text"], _Translation)
             case "fault":

@@ -3,8 +3,6 @@
 import functools
 import os
 import queue
-import shutil
-import tempfile
 import threading
 import time
 from collections.abc import Callable, Sequence
@@ -92,7 +90,7 @@ class CeraiService:
         self._fetched: dict[tuple[str, str, int], Future[Json]] | None = None
         self._jobs: dict[tuple[str, str], Job] = {}
         self._workers: list[Worker] = []
-        self._stack: tuple[Gateway, Path] | None = None
+        self._gateway: Gateway | None = None
         self._alive = 0
         # Once set, every job that is not done fails with it.
         self._failure: NoReply | None = None
@@ -119,10 +117,9 @@ class CeraiService:
         for worker in self._workers:
             worker.stop()
             self._waiting.put(None)
-        if self._stack:
-            (gateway, scratch), self._stack = self._stack, None
+        if gateway := self._gateway:
+            self._gateway = None
             gateway.close()
-            shutil.rmtree(scratch, ignore_errors=True)
 
     def notes(self) -> list[Json]:
         setup, dry_run = self._setup, self._options.dry_run
@@ -165,7 +162,7 @@ class CeraiService:
             job = Job(case, encodable(answer))
             if obstacle := self._obstacle(job):
                 return _failed(obstacle)
-            if self._stack is None:
+            if self._gateway is None:
                 self._start()
             self._jobs[key] = job
             self._waiting.put(job)
@@ -187,7 +184,7 @@ class CeraiService:
 
     def _start(self) -> None:
         setup = self._setup
-        self._stack = (Gateway(), Path(tempfile.mkdtemp(prefix="indiceval-cerai-")))
+        gateway = self._gateway = Gateway()
         affordable = min(len(self._selected) // _ANSWERS_A_WORKER, (os.cpu_count() or 1) // 2)
         self._alive = setup.settings.workers or max(1, min(affordable, _MOST_WORKERS_UNASKED))
         self._started = self._last_line = time.monotonic()
@@ -196,14 +193,14 @@ class CeraiService:
         if any(note["kind"] == "cerai_translator" for note in self.notes()):
             self._progress(GOOGLE)
         for _ in range(self._alive):
-            threading.Thread(target=self._keep_a_worker, args=self._stack, daemon=True).start()
+            threading.Thread(target=self._keep_a_worker, args=(gateway,), daemon=True).start()
 
-    def _keep_a_worker(self, gateway: Gateway, scratch: Path) -> None:
+    def _keep_a_worker(self, gateway: Gateway) -> None:
         for _ in range(_MOST_STARTS):
             with self._lock:
                 if self._failure:
                     return
-                worker = Worker(self._setup, gateway, scratch / str(len(self._workers)))
+                worker = Worker(self._setup, gateway)
                 self._workers.append(worker)
             failure = worker.run()
             if not self._failure:

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import tempfile
 import threading
 import time
 from collections import deque
@@ -14,7 +15,7 @@ from ..errors import NoReply
 from ..records import Case, Json
 from ..settings.cerai import Cerai
 from ..text import one_line
-from .backends import LAUNCHER, Backend, Running
+from .backends import Backend, Running
 from .cases import name_of
 from .checkout import Checkout
 from .gateway import Gateway
@@ -55,11 +56,11 @@ def embedder_folder(settings: Cerai, preset_folder: Path) -> Path | None:
 class Worker:
     """It holds one job at a time, so whatever goes wrong is known to be that job's."""
 
-    def __init__(self, setup: Setup, gateway: Gateway, scratch: Path) -> None:
+    def __init__(self, setup: Setup, gateway: Gateway) -> None:
         self.jobs_taken = 0
         self._setup = setup
         self._gateway = gateway
-        self._scratch = scratch
+        self._scratch: Path | None = None
         self._token = gateway.admit(self._serve)
         self._job: Job | None = None
         self._running: Running | None = None
@@ -101,11 +102,13 @@ class Worker:
             if self._running and not self._ended.is_set():
                 self._running.kill()
             self._ended.set()
-            shutil.rmtree(self._scratch, ignore_errors=True)
+            if self._scratch:
+                shutil.rmtree(self._scratch, ignore_errors=True)
 
     def _start(self) -> Running:
-        setup, scratch = self._setup, self._scratch
-        (scratch / "launcher").mkdir(parents=True)
+        setup = self._setup
+        scratch = self._scratch = Path(tempfile.mkdtemp(prefix="indiceval-cerai-"))
+        (scratch / "launcher").mkdir()
         for file in places.bundled("cerai").glob("*.py"):
             shutil.copyfile(file, scratch / "launcher" / file.name)
         embedder = setup.settings.embedder
@@ -119,7 +122,7 @@ class Worker:
             "translator": setup.settings.translator,
         }
         (scratch / "launch.json").write_text(json.dumps(launch), encoding="utf-8")
-        return setup.backend.start(scratch, [LAUNCHER], offline=setup.offline)
+        return setup.backend.start(scratch, offline=setup.offline)
 
     def _end_if_silent(self) -> None:
         while not self._ended.wait(PATIENCE / 10):

@@ -143,6 +143,19 @@ def test_a_container_has_no_key_and_is_removed_in_mid_case(track, client, contai
     assert (pending.exception(0).reason, containers()) == ("not_run", [])
 
 
+def test_a_container_ends_itself_when_the_audit_is_killed(audit, standin, containers):
+    given = {"target": "vllm/fast", "judge": "vllm/hang", "rows": questions(1)}
+    process, _ = audit.start("-k", "T1", **given | standin.options | IMAGE)
+    try:
+        standin.wait_until(lambda: audit.provider.calls["hang"])
+        assert containers()
+    finally:
+        process.kill()
+        process.communicate()
+    standin.wait_until(lambda: not containers())
+    assert not standin.leftovers()
+
+
 def test_a_container_that_fails_to_start_says_why(track, standin, containers):
     standin.edit("analyzer", "import json", "import json, a_missing_package")
     assert "a_missing_package" in track(options=IMAGE).failure("P1x1", "Everyone.").message
