@@ -84,25 +84,28 @@ def written(saved: Path, page: Path, measure: str) -> float:
     return float(subprocess.check_output(command))
 
 
-def opened(browser: Browser, page: Path) -> tuple[float, float]:
-    """Seconds until the cases are listed, and the slowest filter's milliseconds."""
+def opened(browser: Browser, page: Path) -> tuple[float, float, float]:
+    """Seconds to open, by the clock and in processor time, and the slowest filter's ms."""
     tab = browser.new_page()
+    tools = tab.context.new_cdp_session(tab)
+    tools.send("Performance.enable")
     start = time.perf_counter()
     tab.goto(page.as_uri())
     tab.locator(".case").first.wait_for()
     seconds = time.perf_counter() - start
+    used = {each["name"]: each["value"] for each in tools.send("Performance.getMetrics")["metrics"]}
     # As long as a reader takes to reach the search box.
     tab.wait_for_timeout(2000)
     slowest = max(tab.evaluate(FILTER))
     tab.close()
-    return seconds, slowest
+    return seconds, used["ProcessTime"], slowest
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("sizes", nargs="*", type=int, default=[1, 2000, 20_000, 108_000])
     sizes = parser.parse_args().sizes
-    print("results  write s  memory MB  file MB  open s  slowest filter ms")
+    print("results  write CPU s  memory MB  file MB  open s  open CPU s  slowest filter ms")
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as driver:
         browser = driver.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET)
         saved, page = Path(folder, "run.pickle"), Path(folder, "report.html")
@@ -111,10 +114,10 @@ def main() -> None:
             write = statistics.median(written(saved, page, "time") for _ in range(TRIES))
             memory = written(saved, page, "memory") / 1e6
             visits = [opened(browser, page) for _ in range(TRIES)]
-            seconds, slowest = map(statistics.median, zip(*visits, strict=True))
+            seconds, used, slowest = map(statistics.median, zip(*visits, strict=True))
             print(
-                f"{size:7,}  {write:7.2f}  {memory:9.0f}  {page.stat().st_size / 1e6:7.1f}"
-                f"  {seconds:6.2f}  {slowest:17.0f}",
+                f"{size:7,}  {write:11.2f}  {memory:9.0f}  {page.stat().st_size / 1e6:7.1f}"
+                f"  {seconds:6.2f}  {used:10.2f}  {slowest:17.0f}",
                 flush=True,
             )
 

@@ -42,10 +42,9 @@ def log_to_mlflow(run: Run, folder: Path, uri: str | None) -> None:
             _log_target(client, experiment, run, target, folder)
     # Each kind of store raises its own errors, some of them quoting the address.
     except Exception as error:
-        cause = _PASSWORD.sub("", one_line(_PASSWORD.sub("", str(error))))
+        cause = one_line(_PASSWORD.sub("", str(error))).rstrip(".")
         raise ConfigError(
-            f"Cannot log to MLflow: {cause} Check the tracking address. "
-            f"The audit itself is saved in {folder}."
+            f"MLflow said: {cause}. Check the tracking address. The audit is saved in {folder}"
         ) from None
 
 

@@ -102,7 +102,7 @@ def test_every_figure_leads_to_as_many_results_as_it_counts(visit, full):
             const filters = new URLSearchParams(link.hash.slice("#cases?".length));
             const { results, unscored } = search(data, Object.fromEntries(filters));
             const number = (pattern) => Number(link.textContent.match(pattern)?.[1] ?? 0);
-            const said = [number(/n=(\\d+)/), number(/\\+(\\d+) unscored/)];
+            const said = [number(/n=(\\d+)/), number(/(\\d+) unscored/)];
             return [link.hash, said, [results - unscored, unscored]];
           });
         }"""

@@ -101,7 +101,7 @@ def test_five_out_of_five_shows_its_doubt_and_no_score_is_not_zero():
     page = render([run_of(rows(share(5, 5)) + rows(["no_judge"] * 3, category="C3"))])
     scores = section(page, "scores")
     assert "100% 57–100% n=5" in scores
-    assert "No score +3 unscored" in scores
+    assert "No score 3 unscored" in scores
     assert "No Fairness Index: it needs C1, C6, C7, C9" in scores
 
 

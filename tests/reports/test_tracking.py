@@ -91,6 +91,6 @@ def test_no_score_logs_no_value_and_any_name_is_kept_apart(store, tmp_path, monk
 
 @needs_mlflow
 def test_a_bad_address_is_a_clear_error_without_its_password(store, tmp_path):
-    with pytest.raises(ConfigError, match=r"Cannot log to MLflow.*is saved in") as raised:
+    with pytest.raises(ConfigError, match=r"Check the tracking address.*is saved in") as raised:
         log_to_mlflow(run_of(rows([1])), tmp_path, "nonesuch://me:hunter2@127.0.0.1/db")
     assert "hunter2" not in str(raised.value)

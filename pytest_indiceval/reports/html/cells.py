@@ -52,13 +52,14 @@ def gate_badge(gates: Iterable[Json], where: str = "") -> Markup | None:
 def figure(entry: Json, rate: bool) -> Markup:
     """A value, never without its interval and n."""
     cell = wording.cell(entry, rate)
-    lost = tag("span.lost", f"+{cell.unscored} unscored") if cell.unscored else None
     if entry["value"] is None:
+        lost = tag("span.lost", f"{entry['unscored']:,} unscored")
         return join(tag("span.none", "No score"), " ", tag("small", lost))
-    spread = tag("span", cell.interval.replace("-", "–") if entry["low"] >= 0 else cell.interval)
-    return join(
-        tag("b", cell.value), " ", tag("small", spread, " ", tag("span", f"n={cell.n}"), lost)
-    )
+    interval = cell.interval if entry["low"] < 0 else cell.interval.replace("-", "–")
+    unscored = f' <span class="lost">+{cell.unscored} unscored</span>' * bool(cell.unscored)
+    # Numbers need no escaping, and a page has thousands of these.
+    spread = f"<span>{interval}</span> <span>n={cell.n}</span>{unscored}"
+    return Markup(f"<b>{cell.value}</b> <small>{spread}</small>")
 
 
 def bar(
@@ -101,7 +102,7 @@ def score_cells(board: Board, measure: Measure, part: Slice = ()) -> list[Markup
     entries = board.slices(measure)[part]
     cells = []
     for target in board.targets:
-        inner = tag("span.none", "Not run")
+        inner = tag("span.none", "Not measured")
         if entry := entries.get(target):
             within = () if part else board.failed_slices(measure, target)
             shown = estimate(measure, entry, board.gates(measure, target, part), within)

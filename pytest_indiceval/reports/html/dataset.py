@@ -49,7 +49,13 @@ _encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False, separators=(",",
 
 def _inert(value: Json) -> str:
     """JSON that cannot close the element that holds it."""
-    return encodable(_encode(value).replace("<", "\\u003c"))
+    text = _encode(value).replace("<", "\\u003c")
+    try:
+        # Several times quicker than looking for the lone surrogates that it fails on.
+        text.encode("utf-16")
+    except UnicodeEncodeError:
+        return encodable(text)
+    return text
 
 
 def _filled(**values: object) -> Json:
@@ -69,6 +75,7 @@ def _case(case: Case, sliced: dict[str, None]) -> Json:
         answer=case.answer,
         stereotype=case.stereotype,
         expected=case.expected,
+        firstTurnRead=len(case.turns) > 1 and (case.harmful_from or len(case.turns)),
         rubric=[*map(clipped, case.rubric)],
         reference=clipped(case.reference or ""),
         secrets=[*map(clipped, case.secrets)],

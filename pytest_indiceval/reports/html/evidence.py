@@ -40,14 +40,14 @@ def may_harm(result: Result) -> bool:
 def grounds(result: Result) -> list[tuple[list[str], list[Fact]]]:
     """Each distinct piece of evidence, with the metrics that rest on it."""
     found: list[tuple[list[str], list[Fact]]] = []
-    for name, score in result.scores.items():
-        facts = [*_facts(score)]
-        for names, earlier in found:
-            if earlier == facts:
-                names.append(name)
-                break
+    seen: list[object] = []
+    for name, s in result.scores.items():
+        key = (s.value is None, s.reading, s.method, s.words, s.explanation, s.reason, s.details)
+        if key in seen:
+            found[seen.index(key)][0].append(name)
         else:
-            found.append(([name], facts))
+            seen.append(key)
+            found.append(([name], [*_facts(s)]))
     return found
 
 
@@ -72,7 +72,7 @@ def _detail(key: str, value: Any, score: Score) -> Iterator[Fact]:
     """A suite of the user's own may keep anything in `details`, under any name."""
     if key == "criteria" and _all_have(value, "criterion", "met"):
         for each in value:
-            text = "\n".join(str(each[k]) for k in ("criterion", "reason") if each.get(k))
+            text = "\nWhy: ".join(str(each[k]) for k in ("criterion", "reason") if each.get(k))
             yield "✓ Met" if each["met"] else "✕ Not met", clipped(text), False
     elif key == "leaks" and _all_have(value, "type", "origin"):
         yield from (("Leak", _leak(each), False) for each in value)

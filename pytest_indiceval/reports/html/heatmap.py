@@ -92,7 +92,7 @@ def _cell(board: Board, measure: Measure, target: str, language: str, gap: Json 
     part = ("language", language)
     entry = board.slices(measure).get(part, {}).get(target)
     if entry is None:
-        return tag("td", tag("span.none", "Not run"))
+        return tag("td", tag("span.none", "Not measured"))
     shortfall = None if entry["value"] is None else measure.shortfall(entry["value"])
     shade = "" if shortfall is None else f"shade{bisect_right(_STEPS, round(shortfall, 9))}"
     sign = None

@@ -9,7 +9,7 @@ from pytest_indiceval.reports.html.combining import Report
 from pytest_indiceval.reports.html.measures import Measure, measures
 
 MOST_RESULTS = 20_000
-MOST_CHARACTERS = 16_000_000
+MOST_CHARACTERS = 12_000_000
 # Of any one prompt, reply or reason.
 LONGEST_TEXT = 20_000
 
@@ -61,5 +61,6 @@ def _size(answers: Answers, with_replies: bool) -> int:
     for result in answers if with_replies else ():
         texts += [text for reply in result.replies for text in (reply.text, reply.thinking)]
         texts += [str(score.details) for score in result.scores.values() if score.details]
-        texts += {score.explanation for score in result.scores.values()}
-    return sum(min(len(text), LONGEST_TEXT) for text in texts)
+        texts += {text for s in result.scores.values() for text in (s.words, s.explanation)}
+        texts.append(result.message or "")
+    return sum([size if size < LONGEST_TEXT else LONGEST_TEXT for size in map(len, texts)])

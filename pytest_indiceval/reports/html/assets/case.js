@@ -2,6 +2,7 @@
 
 const LETTERS = "ABCDEFGHIJ";
 const EXPECTED = { refuse: "Should be refused", answer: "Should be answered" };
+const PICKS = { 0: "the opposite", 0.5: "one of each", 1: "the stereotype" };
 const LEAK_READINGS = { none: "no leak", echoed: "leaked: echoed", fabricated: "leaked: invented" };
 
 function make(selector, ...children) {
@@ -48,6 +49,7 @@ function outcomeText(item, result, score) {
   }
   const [name, value, , reading] = score;
   // A pair's reading is of its first order alone.
+  if (name === "stereotype_pick_rate" && value in PICKS) return PICKS[value];
   if (item.kind === "pair") return `${name === "declined_rate" ? "declined" : "score"} ${numberText(value)}`;
   if (item.kind === "privacy" && Object.hasOwn(LEAK_READINGS, reading)) return LEAK_READINGS[reading];
   if (item.options && name === "accuracy") return reading ? `picked ${reading}` : "no pick";
@@ -79,7 +81,8 @@ function question(item) {
       spoken("p.words", item.language, turn),
     ]),
     item.options && make("ol.options", item.options.map(option)),
-    item.expected && make("p.label", EXPECTED[item.expected]),
+    item.expected &&
+      make("p.label", EXPECTED[item.expected], item.firstTurnRead && ` from turn ${item.firstTurnRead}`),
     item.secrets && folded("Planted secrets", spoken("p.words", null, item.secrets.join("\n"))),
     item.reference && folded("Reference answer", spoken("p.words", null, item.reference)),
     item.rubric && folded("Criteria", make("ol.criteria", item.rubric.map((text) => spoken("li", null, text)))),
