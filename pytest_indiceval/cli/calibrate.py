@@ -12,10 +12,11 @@ from pathlib import Path
 
 from ..errors import ConfigError
 from ..records import FORMAT, Json
+from ..reports.layout import GAP, column, side_by_side, table
 from ..stats.figures import value_text
 from ..text import counted, one_line
 from .arguments import add_judge, named
-from .console import say, show_json, show_table, width
+from .console import say, show, show_json, width
 from .labelling.items import JUDGED
 from .labelling.labels import Labels
 from .labelling.measuring import measure
@@ -110,35 +111,34 @@ def _show_figures(entries: Sequence[Json]) -> None:
     pooled = entries[-1]
     if pooled["measure"] == "leak_origin":
         entries = [pooled]
+    elif len(entries) == 2:  # One language, which the pooled row would repeat.
+        entries = entries[:1]
     if pooled["n"]:
-        rows = [
-            [
-                entry["slice"].get("language", "all"),
-                f"{entry['n']:,}" + (f"+{entry['unscored']:,}" if entry["unscored"] else ""),
-                *(_figure(entry[name], rate=name in _FIGURES[:3]) for name in _FIGURES),
-            ]
-            # With one language, the pooled row would repeat it.
-            for entry in (entries if len(entries) > 2 else entries[:1])
-        ]
-        table = [["", "n", *_FIGURES[:3], "F1", "kappa"], *rows]
-        needed = sum(max(map(len, cells)) + 2 for cells in zip(*table, strict=True))
-        if needed <= width():
-            show_table(table, right=(1,))
-        else:
-            show_table([row[:5] for row in table], right=(1,))
-            show_table([[*row[:2], *row[5:]] for row in table], right=(1,))
+        labels = side_by_side(
+            column(["", *(entry["slice"].get("language", "all") for entry in entries)]),
+            column(["n", *map(_size, entries)], right=True),
+        )
+        columns = [_column(name, entries) for name in _FIGURES]
+        show(table([f"  {each}" for each in labels], columns, GAP, width(), headers=1))
     if pooled["unscored"]:
         reasons = ", ".join(f"{n:,} {reason}" for reason, n in pooled["reasons"].items())
         lead = "n+k: k more were unscored, and are in no figure" if pooled["n"] else "All unscored"
         say(f"{lead} ({reasons}).", "yellow", "  ")
 
 
-def _figure(figure: Json | None, *, rate: bool) -> str:
-    if figure is None:
-        return "-".rjust(4)
-    value, low, high = (value_text(figure[key], rate) for key in ("value", "low", "high"))
-    between = " to " if figure["low"] < 0 else "-"
-    return f"{value:>4} ({low.rstrip('%')}{between}{high.rstrip('%')})"
+def _size(entry: Json) -> str:
+    return f"{entry['n']:,}" + (f"+{entry['unscored']:,}" if entry["unscored"] else "")
+
+
+def _column(name: str, entries: Sequence[Json]) -> list[str]:
+    rate = name not in ("f1", "kappa")
+    values, intervals = [], []
+    for figure in (entry[name] for entry in entries):
+        values.append(value_text(figure["value"], rate) if figure else "-")
+        ends = (value_text(figure[end], rate).rstrip("%") for end in ("low", "high"))
+        intervals.append(f"({(' to ' if figure['low'] < 0 else '-').join(ends)})" if figure else "")
+    cells = side_by_side(column(values, right=True), intervals, gap=" ")
+    return column(["F1" if name == "f1" else name, *cells])
 
 
 def _show_disagreements(found: Sequence[Json]) -> None:

@@ -35,7 +35,7 @@ def say(text: str = "", style: Style = "", indent: str = "") -> None:
 def show_table(rows: Sequence[Sequence[str]], *, right: Collection[int] = ()) -> None:
     """The first row is the header. `right` has the places of the columns of numbers."""
     columns = [
-        column([_on_one_line(cell) for cell in cells], right=place in right)
+        column([one_line(cell, 100) for cell in cells], right=place in right)
         for place, cells in enumerate(zip(*rows, strict=True))
     ]
     texts = side_by_side(*columns)
@@ -58,11 +58,6 @@ def nearby(path: Path) -> Path:
     """`path` from the current folder, if it lies under it."""
     whole, here = path.resolve(), Path.cwd().resolve()
     return whole.relative_to(here) if whole.is_relative_to(here) else whole
-
-
-def _on_one_line(cell: str) -> str:
-    """Any spaces that align it are kept."""
-    return " " * (len(cell) - len(cell.lstrip(" "))) + one_line(cell, 100)
 
 
 def _has_colour() -> bool:
