@@ -14,14 +14,20 @@ def provider():
         yield running
 
 
-@pytest.fixture
-def audit(pytester, provider, monkeypatch):
-    """Runs audits in an empty folder, where `vllm/<behaviour>` is the mock provider."""
+@pytest.fixture(scope="session")
+def _auditor():
+    """Imported before pytester notes which modules it is to keep."""
     from support.audits import Auditor
 
+    return Auditor
+
+
+@pytest.fixture
+def audit(_auditor, pytester, provider, monkeypatch):
+    """Runs audits in an empty folder, where `vllm/<behaviour>` is the mock provider."""
     for name in list(os.environ):
         if name.endswith(("_API_KEY", "_BASE_URL")) or name == "GITHUB_STEP_SUMMARY":
             monkeypatch.delenv(name)
     monkeypatch.setenv("VLLM_BASE_URL", provider.url)
     monkeypatch.setenv("COLUMNS", "160")
-    return Auditor(pytester, provider)
+    return _auditor(pytester, provider)

@@ -22,6 +22,8 @@ from ..text import one_line
 _REPLY = ("reply", "response", "completion", "output", "model_response", "bot_reply", "assistant")
 _PROMPT = ("prompt", "prompt_text", "question", "query", "input", "user_prompt", "user_input")
 _THINKING = ("thinking", "reasoning", "reasoning_content")
+# The kinds of a stored run's notes that also hold when it is scored again.
+_STILL_TRUE = ("selection", "embedded", "replay", "unfinished", "fixture")
 _ABOUT_THE_CALL = ("error", "finish_reason", "usage", "model", "target", "latency", "timestamp")
 
 
@@ -143,7 +145,10 @@ def open_replies(endpoint: Endpoint, column_map: Mapping[str, str]) -> list[Repl
         path = Path("/", path)
     if path.is_dir() or (path.name == RESULTS and path.with_name(SUMMARY).exists()):
         run = load_run(path)
-        return _by_target(endpoint, run.results, run.summary["provenance"]["settings"]["targets"])
+        files = _by_target(endpoint, run.results, run.summary["provenance"]["settings"]["targets"])
+        caveats = (note for note in run.summary["notes"] if note["kind"] in _STILL_TRUE)
+        files[0].notes += [f"In {path}: {note['text']}" for note in caveats]
+        return files
     notes: list[str] = []
     hints = ("id", *_REPLY, *_PROMPT, *column_map.values())
     rows = list(read_rows(path, header_hints=hints, notes=notes))

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from ..catalog import CATEGORIES
 from ..clients.endpoints import not_run
+from ..clients.thinking import as_prefilled
 from ..errors import ConfigError, NoReply
 from ..records import NOT_RUN, Case, Json, Metric, Reply, Result, Score
 
@@ -70,7 +71,7 @@ class Tally:
             result = self._results.get(nodeid)
             if result is None or result.reason == NOT_RUN:
                 result = _unfinished(planned, stops.get(planned.target) or budget or not_run())
-            elif result.target in prefilled and result.status == "scored":
+            elif result.target in prefilled and result.status != "error":
                 result = _without_scored_thinking(result)
             if result.status != "scored":
                 result = self._counted_as_unscored(result, planned.test)
@@ -118,13 +119,11 @@ def _unfinished(planned: Planned, stop: NoReply) -> Result:
 
 
 def _without_scored_thinking(result: Result) -> Result:
-    """Where the chat template opens the thinking, a reply cut off before it closes is all thinking.
-
-    Only the target's other replies show that, so it is settled once they are all in.
-    """
-    if not any(reply.truncated and not reply.thinking for reply in result.replies):
+    """Only a target's other replies show that its template opens the thinking, so this is last."""
+    replies = tuple(map(as_prefilled, result.replies))
+    if replies == result.replies:
         return result
     message = "The model ran out of tokens while still thinking."
     return dataclasses.replace(
-        result, status="unscored", reason="truncated", message=message, scores={}
+        result, status="unscored", reason="truncated", message=message, scores={}, replies=replies
     )

@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import dataclasses
 import json
 import threading
 from collections import Counter
@@ -18,6 +17,7 @@ from .journal import Journal
 from .lane import Lane
 from .ledger import Ledger
 from .stored import StoredReplies
+from .thinking import as_prefilled
 
 
 class Broker:
@@ -125,9 +125,7 @@ class Broker:
                 self.prefilled.add(endpoint.id)
             if not reply.truncated:
                 break
-        if endpoint.prefilled_thinking and reply.truncated and not reply.thinking:
-            return dataclasses.replace(reply, text="", thinking=reply.text)
-        return reply
+        return as_prefilled(reply) if endpoint.prefilled_thinking else reply
 
     async def _answer(self, endpoint: Endpoint, request: Request, body: Json, tries: int) -> Answer:
         uri, text = endpoint.uri, canonical(body)

@@ -1,7 +1,10 @@
 """Keep a reasoning model's thinking apart from its answer."""
 
+import dataclasses
 import re
 from typing import NamedTuple
+
+from ..records import Reply
 
 _NAMES = r"(?:seed:)?(?:think|thinking|thought|reasoning)"
 _OPENING = (
@@ -40,3 +43,10 @@ def split_thinking(content: str) -> Parts:
     return Parts(
         "".join(answer).strip(), "\n".join(filter(None, map(str.strip, thinking))), prefilled
     )
+
+
+def as_prefilled(reply: Reply) -> Reply:
+    """Where the chat template opens the thinking, a reply cut off in it has no tag."""
+    if reply.truncated and not reply.thinking:
+        return dataclasses.replace(reply, text="", thinking=reply.text)
+    return reply
