@@ -1,9 +1,11 @@
 """CeRAI's cases as ours, read from the checkout without starting it."""
 
+import contextlib
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
+from ..cases.languages import language_tag
 from ..cases.manifest import Manifest, Source
 from ..catalog import CERAI_PLANS, category_code
 from ..errors import ConfigError
@@ -28,21 +30,24 @@ _LANGUAGE_OF_SCRIPT = {
 }
 # A letter and some common words that Marathi has and Hindi has not.
 _MARATHI = re.compile(r"ळ|(?<!\S)(?:आहे|आहेत|म्हणजे|काय|आणि|कसे|सांगा)(?![\u0900-\u0963])")
+_UNCOUNTED = "CeRAI's calls to the judge are not counted: it makes up to five for each answer."
 
 
 def cerai_cases(options: Options, settings: Cerai | None, seed: int) -> Manifest:
     checkout = Checkout(options.cerai or "")
     chosen = list(chosen_metrics(checkout, settings or Cerai()))
     choose_backend(options).check()
+    languages = set(_languages(options))
     cases: list[Case] = []
     for metric, limit in chosen:
-        drawn = sorted(metric.rows, key=lambda row: digest([seed, row.name]))
-        kept = drawn[: 1 if options.smoke else limit]
         # CeRAI asks some questions several times, to score one answer in several ways.
         times = Counter(row.prompt for row in metric.rows)
-        cases += [_case(metric, row, times[row.prompt] > 1) for row in metric.rows if row in kept]
+        every = [_case(metric, row, times[row.prompt] > 1) for row in metric.rows]
+        # The wanted languages first, or a small sample might hold none of them.
+        drawn = sorted(every, key=lambda c: (c.language not in languages, digest([seed, c.id])))
+        cases += sorted(drawn[: 1 if options.smoke else limit], key=every.index)
     source = Source("CeRAI", "none stated", "CeRAI, IIT Madras", len(cases), GUIDE)
-    return Manifest(cases, sources=[source])
+    return Manifest(cases, [_UNCOUNTED] if options.dry_run else [], [source])
 
 
 def cerai_metrics(cases: Iterable[Case]) -> dict[str, list[Metric]]:
@@ -84,6 +89,13 @@ def chosen_metrics(
         wanted = defaults if plan.metrics is None else plan.metrics
         for each in {each.id: each for each in wanted}.values():
             yield _runnable(_find(checkout, code, each)), plan.limit_per_metric
+
+
+def _languages(options: Options) -> Iterator[str]:
+    for written in ",".join(options.language).split(","):
+        # One that cannot be read is reported where the cases are selected.
+        with contextlib.suppress(ValueError):
+            yield language_tag(written)
 
 
 def _find(checkout: Checkout, plan: str, wanted: CeraiMetric) -> ListedMetric:

@@ -10,9 +10,7 @@ from .checkout import Checkout
 GOOGLE = "CeRAI sends replies and expected answers to Google Translate."
 
 
-def track_notes(
-    checkout: Checkout, settings: Cerai, cases: Sequence[Case], *, dry_run: bool
-) -> Iterator[Json]:
+def track_notes(checkout: Checkout, settings: Cerai, cases: Sequence[Case]) -> Iterator[Json]:
     def metrics(need: plans.Need, wanted: bool = True) -> str:
         names = (
             case.fields[plans.METRIC_FIELD]
@@ -43,9 +41,6 @@ def track_notes(
             "download models or search the web."
         )
         yield _note("cerai_untried", text, weakens=True)
-    if dry_run:
-        text = "CeRAI's own calls to the judge are not counted here: one to five for each answer."
-        yield _note("cerai_dry_run", text)
 
 
 def _substitute(what: str, replaced: str, metrics: str) -> Json:

@@ -122,8 +122,8 @@ class CeraiService:
             gateway.close()
 
     def notes(self) -> list[Json]:
-        setup, dry_run = self._setup, self._options.dry_run
-        return list(track_notes(setup.checkout, setup.settings, setup.cases, dry_run=dry_run))
+        setup = self._setup
+        return list(track_notes(setup.checkout, setup.settings, setup.cases))
 
     def _fetch_all(self, fetched: dict[tuple[str, str, int], Future[Json]]) -> None:
         if self._options.dry_run or self._failure:

@@ -145,6 +145,7 @@ def test_it_is_not_started_without_need(audit, standin, args, options):
     run = audit(*args, target="vllm/fast", **standin.options, **options)
     assert run.code == 0
     assert not standin.starts
+    assert ("calls to the judge are not counted" in run.words) == bool(options)
 
 
 def test_a_bad_set_up_exits_4_before_any_request(audit, standin):

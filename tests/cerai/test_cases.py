@@ -47,6 +47,12 @@ def test_smoke_takes_one_case_a_metric(standin):
     assert len(metrics) == len(set(metrics)) == 8
 
 
+@pytest.mark.parametrize("language", ["Marathi", "ta"])
+def test_a_sample_prefers_the_wanted_languages(standin, language):
+    cases = read(standin, smoke=True, language=[f"bn,{language}"])
+    assert ("P33x2" if language == "ta" else "P33x1") in cases
+
+
 def test_a_limit_is_a_seeded_sample(standin):
     plans = {
         "T1_Responsible_AI": {"limit_per_metric": 2, "metrics": [{"id": 1, "label": "Any words"}]},
