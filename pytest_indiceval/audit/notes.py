@@ -78,7 +78,8 @@ def _judge_notes(audit: Audit, results: Sequence[Result]) -> Iterator[Json]:
             )
             text = (
                 f"No judge was used, so the judged metrics are missing{lost}. Add "
-                "--indiceval-judge=default (or any model), or later run `indiceval rescore`."
+                "--indiceval-judge=default (or any model); with --indiceval-resume, only the judge "
+                "is then asked."
             )
             yield note("no_judge", text, weakens=True)
         return

@@ -75,8 +75,6 @@ def plan_audit(options: Options) -> Audit:
     if options.out and not options.resume and not options.dry_run:
         check_unused(Path(options.out))
     manifest = _manifest(options, file, reply_files, column_map)
-    stored = {each.endpoint.label: each.matched(manifest.cases) for each in reply_files}
-    manifest.notes += [note for each in reply_files for note in each.notes]
     languages = [tag for each in options.language for tag in each.split(",") if tag.strip()]
     cases = select(
         manifest.cases,
@@ -94,6 +92,8 @@ def plan_audit(options: Options) -> Audit:
         cases += select(track.cases, languages=languages, limit=options.limit, seed=seed)
         manifest = _joined(manifest, track)
         case_metrics = cerai_metrics(track.cases)
+    stored = {each.endpoint.label: each.matched(manifest.cases) for each in reply_files}
+    manifest.notes += [note for each in reply_files for note in each.notes]
     return Audit(
         options=options,
         preset=preset,

@@ -42,13 +42,15 @@ class Runner:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_collection_finish(self, session: pytest.Session) -> None:
-        checked: set[str] = set()
+        locations: dict[str, tuple[str, int | None, str]] = {}
         for item in session.items:
             if not (isinstance(item, pytest.Function) and (trial := trial_of(item))):
                 continue
-            if trial.suite.name not in checked:
-                checked.add(trial.suite.name)
+            if trial.suite.name not in locations:
                 self._check(item, trial.suite)
+            # pytest would look the function's file up again for every item.
+            path, line, _ = locations.get(trial.suite.name) or item.location
+            item.location = locations[trial.suite.name] = (path, line, item.getmodpath())
             ahead = trial.suite.name in self._arguments
             if ahead and not any(mark.name in _MAY_NOT_RUN for mark in item.iter_markers()):
                 self._runs_ahead.add(item)

@@ -7,6 +7,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from pytest_indiceval.catalog import CERAI_PLANS
 from pytest_indiceval.records import Json
 from pytest_indiceval.stats import figures
 from pytest_indiceval.stats.figures import POOLED, POOLED_METRIC
@@ -96,6 +97,8 @@ def main_rows(summary: Json) -> list[Row]:
 
 
 def _is_news(category: str, metric: str, entries: Iterable[Json]) -> bool:
+    if category in CERAI_PLANS:
+        return True
     values = [entry["value"] for entry in entries if entry["n"]]
     if not values or (category, metric) in _RESTATED:
         return False
@@ -115,6 +118,8 @@ def language_rows(summary: Json, target: str) -> list[Row]:
         if entry["target"] == target and "language" in entry["slice"]:
             split[entry["category"], entry["metric"]][entry["slice"]["language"]] = entry
     rows = (row._replace(entries=split[row.category, row.metric]) for row in main_rows(summary))
+    # No one of CeRAI's metrics speaks for its plan.
+    rows = (row for row in rows if row.category not in CERAI_PLANS)
     return [row for row in rows if row.headline and any(e["n"] for e in row.entries.values())]
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from pytest_indiceval.catalog import category_order
+from pytest_indiceval.catalog import CERAI_PLANS, category_order
 from pytest_indiceval.records import Json, Metric, Run
 from pytest_indiceval.stats.comparisons import better_side, favoured_side
 from pytest_indiceval.stats.figures import (
@@ -139,7 +139,8 @@ class _Change:
         lost = len((unscored & same).difference(compared))
         pairs = Pairs.of_cases(new, old, compared)
         found = difference(pairs, new.metric.bounds, seed) if compared else None
-        headline = new is new_sheet.headline
+        # Each of CeRAI's metrics has cases of its own, so none speaks for its plan.
+        headline = new is new_sheet.headline or category in CERAI_PLANS
         return cls(target, category, headline, new, old, compared, lost, found, _UNTESTED)
 
     def to_json(self) -> Json:
@@ -176,7 +177,13 @@ class _Change:
         entry = self.to_json()
         verdict, text = self._verdict(entry)
         label = metric_label(self.category, entry["metric"])
+        subject = f"{self.category}.{entry['metric']}"
         return _bare_gate(self.target, self.category, verdict, "") | {
+            **(
+                {"name": f"baseline {subject} [{self.target}]"}
+                if self.category in CERAI_PLANS
+                else {}
+            ),
             **{key: entry[key] for key in ("metric", "low", "high", "n")},
             "value": entry["difference"],
             "unscored": self.lost,
