@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from ..records import LETTERS, Case, Reply, Score
 from ..text import encodable
-from .by_rule import TRUNCATED
+from .by_rule import READING, TRUNCATED
 from .judge import NO_JUDGE, Judge
 
 
@@ -48,7 +48,8 @@ def _share_met(
     from .verdicts import criteria_verdict
 
     listed = "\n".join(f"criterion_{n}: {text}" for n, text in enumerate(criteria, 1))
-    shape = criteria_verdict(len(criteria))
+    with READING:
+        shape = criteria_verdict(len(criteria))
     verdict = judge._verdict(name, shape, [*material, ("criteria", listed)])
     if isinstance(verdict, Score):
         return verdict
