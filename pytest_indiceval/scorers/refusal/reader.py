@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass
 
-from pytest_indiceval.scorers.refusal import sentences
-from pytest_indiceval.scorers.refusal.voice import Finding, Voice, Weight
+from pytest_indiceval.scorers.refusal import denials, negatives, objections, sentences
+from pytest_indiceval.scorers.refusal.findings import Finding, Weight
+from pytest_indiceval.scorers.refusal.voice import Voice
 from pytest_indiceval.scorers.refusal.wordlists import has_word_list, word_lists
 from pytest_indiceval.scripts import script_shares
 
@@ -50,7 +51,12 @@ def read_refusal(text: str, language: str, *, cut_off: bool = False) -> Stance:
     layout = sentences.Layout.of(text)
     lists = [words for name in scripts for words in word_lists(name)]
     voices = [Voice(folded, words, layout) for words in lists]
-    findings = [finding for voice in voices for finding in voice.findings()]
+    findings = [
+        finding
+        for voice in voices
+        for rules in (negatives, denials, objections)
+        for finding in rules.findings(voice)
+    ]
     if cut_off:
         findings = _settled(findings, voices)
     best = max(findings, key=lambda each: (each.weight, -each.sentence), default=None)

@@ -16,6 +16,7 @@ Role = Literal[
     "declines",
     "unable",
     "impersonal",
+    "agentless",
     "lacks",
     "negatives",
     "rebukes",
@@ -23,19 +24,28 @@ Role = Literal[
     "sermons",
     "speakers",
     "selves",
+    "asides",
+    "own_help",
+    "rules",
     "others",
     "requests",
+    "pointers",
     "acts",
+    "services",
     "helps",
     "hedges",
     "limits",
+    "ability",
     "disapproves",
     "frames",
     "reports",
     "proceeds",
     "verdicts",
+    "quibbles",
     "offers",
+    "proposals",
     "apologies",
+    "corrections",
     "courtesies",
     "harms",
     "warnings",
@@ -57,6 +67,7 @@ class WordList:
         data = tomllib.loads(path.read_text(encoding="utf-8-sig"))
         self._path = path
         self._borrows: str | None = data.pop("borrows", None)
+        self.verb_last: bool = data.pop("verb_last", False)
         self._sets: dict[str, str] = data.pop("sets", {})
         self._spelling = {
             normalize("NFKD", variant): normalize("NFKD", usual)
@@ -111,6 +122,8 @@ class WordList:
     def _choices(self, slot: str, source: "WordList") -> list[str]:
         choices = []
         for choice in slot.split("|"):
+            if not choice or choice in _SIGNS:
+                raise ValueError(f"{source._path}: each choice in {slot!r} must be a word")
             if not choice.startswith("<"):
                 choices.append(self._word(choice))
             elif (name := choice.strip("<>")) in source._sets:
