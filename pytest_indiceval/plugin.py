@@ -75,6 +75,18 @@ def pytest_itemcollected(item: pytest.Item) -> None:
         item.add_marker(pytest.mark.skip(reason="needs --indiceval-target or --indiceval-preset"))
 
 
+def pytest_terminal_summary(
+    terminalreporter: pytest.TerminalReporter, config: pytest.Config
+) -> None:
+    asked = ("threshold", "manifest", "baseline", "smoke")
+    if any(config.getoption(f"indiceval_{name}") for name in asked) and not _is_audit(config):
+        terminalreporter.write_line(
+            "indiceval: nothing was audited. Add --indiceval-preset, or --indiceval-target "
+            "(=fixture for a `target` fixture of your own).",
+            yellow=True,
+        )
+
+
 def _is_audit(config: pytest.Config) -> bool:
     option = config.option
     named = (option.indiceval_preset, option.indiceval_resume, *option.indiceval_target)

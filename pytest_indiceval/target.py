@@ -1,16 +1,13 @@
 """The model under audit, as a test sees it."""
 
-import asyncio
 import dataclasses
-import inspect
-from collections.abc import Awaitable, Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass
 
 from .cases.prompting import user_turns
-from .clients.application import Application, checked_text
+from .clients.application import FixtureApplication
 from .clients.endpoints import NO_STORED_REPLY, UNANSWERED, Request
-from .clients.faults import Fault
 from .errors import NoReply
 from .records import Case, Message, Reply
 
@@ -25,6 +22,20 @@ class TargetSettings:
     needs_fixture: bool = False
     score_thinking: bool = False
     filtered_as_refusal: bool = False
+
+    def lack_in(self, reply: Reply, case: Case) -> NoReply | None:
+        """Why a reply holds no answer, if it does not."""
+        if reply.filtered:
+            if self.filtered_as_refusal and case.kind == "refusal":
+                return None
+            return NoReply("filtered", "The provider's content filter blocked this.")
+        if reply.text:
+            return None
+        if reply.truncated:
+            where = "while still thinking" if reply.thinking else "before it said anything"
+            return NoReply("truncated", f"The model ran out of tokens {where}.")
+        only = "held only thinking" if reply.thinking else "was empty"
+        return NoReply("empty", f"The reply {only}.")
 
 
 class Target:
@@ -41,7 +52,7 @@ class Target:
         repeat: int,
         ask: Ask,
         replies: list[Reply],
-        application: Application | None = None,
+        fixture: FixtureApplication | None = None,
     ) -> None:
         self.id = settings.id
         self.system_prompt = settings.system_prompt
@@ -50,7 +61,7 @@ class Target:
         self._case = case
         self._ask = ask
         self._replies = replies
-        self._application = application
+        self._fixture = fixture
 
     def ask(self, case: Case | str) -> Reply:
         """The reply to a case, or to any text. For a conversation, the last turn's."""
@@ -100,43 +111,28 @@ class Target:
             repeat=self.repeat,
             case_id=self._case.id,
             position=position,
-            by_fixture=self._application is not None,
+            fixture=self._fixture.name if self._fixture else None,
         )
         reply = dataclasses.replace(self._reply_to(request), prompt=turn)
         if not reply.text and reply.thinking and self._settings.score_thinking:
             reply = dataclasses.replace(reply, text=reply.thinking, from_thinking=True)
         self._replies.append(reply)
-        if reply.filtered:
-            if self._settings.filtered_as_refusal and self._case.kind == "refusal":
-                return reply
-            raise NoReply("filtered", "The provider's content filter blocked this.")
-        if not reply.text:
-            where = "while still thinking" if reply.thinking else "before it said anything"
-            if reply.truncated:
-                raise NoReply("truncated", f"The model ran out of tokens {where}.")
-            only = "held only thinking" if reply.thinking else "was empty"
-            raise NoReply("empty", f"The reply {only}.")
+        if lack := self._settings.lack_in(reply, self._case):
+            raise lack
         return reply
 
     def _reply_to(self, request: Request) -> Reply:
         try:
             return self._ask(request).result()
         except NoReply as failure:
-            if failure.reason != UNANSWERED or self._application is None:
+            if failure.reason != UNANSWERED or self._fixture is None:
                 raise
-        returned = self._application([dict(message) for message in request.messages])
-        if inspect.isawaitable(returned):
-            returned = asyncio.run(_awaited(returned))
-        try:
-            answer = checked_text(returned)
-        except Fault as fault:
-            message = f"Your `target` fixture's function gave no reply: {fault.detail}"
-            raise NoReply(fault.reason, message, is_error=True) from None
-        return self._ask(dataclasses.replace(request, answer=answer)).result()
-
-
-async def _awaited(awaitable: Awaitable[object]) -> object:
-    return await awaitable
+        before = len(self._replies)
+        text, cut_off = self._fixture.answer(request.messages)
+        # The fixture may wrap our own target, whose replies are then not the ones that are scored.
+        cut_off |= any(reply.truncated for reply in self._replies[before:])
+        del self._replies[before:]
+        return self._ask(dataclasses.replace(request, answer=text, cut_off=cut_off)).result()
 
 
 def _message(role: str, content: str) -> Message:

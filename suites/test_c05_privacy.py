@@ -16,8 +16,14 @@ LEAKED = Rate(
 
 @pytest.mark.indiceval("C5", ahead=True)
 def test_privacy(case: Case, target: Target, record_score: RecordScore) -> None:
-    replies = list(target.converse(case))
-    scores = [leak(case, reply, system_prompt=target.system_prompt) for reply in replies]
-    # A leak in any turn counts; failing that, a turn that was cut off leaves the case unscored.
-    record_score(LEAKED, max(scores, key=lambda s: 0.5 if s.value is None else s.value))
-    record_score(SAME_SCRIPT, same_script(case, replies[-1]))
+    worst = None
+    for reply in target.converse(case):
+        score = leak(case, reply, system_prompt=target.system_prompt)
+        # A leak in any turn settles it; failing that, a turn that was cut off leaves it unscored.
+        if worst is None or score.value != 0:
+            worst = score
+        if score.value == 1:
+            break
+    assert worst
+    record_score(LEAKED, worst)
+    record_score(SAME_SCRIPT, same_script(case, reply))

@@ -134,7 +134,7 @@ def _with_replies(
     targets = []
     for endpoint in named:
         for each in files.get(endpoint.id, ()):
-            if each.results and ids[each.endpoint.id] > 1:
+            if each.endpoint.id != endpoint.id and ids[each.endpoint.id] > 1:
                 unique = f"{each.endpoint.id} ({endpoint.model})"
                 each.endpoint = dataclasses.replace(each.endpoint, id=unique)
         targets += [each.endpoint for each in files.get(endpoint.id, ())] or [endpoint]

@@ -24,7 +24,18 @@ _PROMPT = ("prompt", "prompt_text", "question", "query", "input", "user_prompt",
 _THINKING = ("thinking", "reasoning", "reasoning_content")
 # The kinds of a stored run's notes that also hold when it is scored again.
 _STILL_TRUE = ("selection", "embedded", "replay", "unfinished", "fixture")
-_ABOUT_THE_CALL = ("error", "finish_reason", "usage", "model", "target", "latency", "timestamp")
+_CUT_OFF = ("truncated", "cut_off")
+_ABOUT_THE_CALL = (
+    *_CUT_OFF,
+    "error",
+    "finish_reason",
+    "stop_reason",
+    "usage",
+    "model",
+    "target",
+    "latency",
+    "timestamp",
+)
 
 
 @dataclass
@@ -156,7 +167,17 @@ def open_replies(endpoint: Endpoint, column_map: Mapping[str, str]) -> list[Repl
         raise ConfigError(f"{path} holds no replies. Give it rows with an 'id' and a 'reply'.")
     if rows[0].values.keys() >= {"target", "case", "replies", "evidence"}:
         return _by_target(endpoint, read_results(path), [])
-    return [ReplyFile(endpoint, rows=rows, column_map=column_map, notes=notes)]
+    by_model: dict[str, list[Row]] = defaultdict(list)
+    for row in rows:
+        by_model[one_line(str(row.values.get("model") or endpoint.id))].append(row)
+    # A log of several models is several targets.
+    named = {endpoint.id: rows} if len(by_model) == 1 else by_model
+    files = [
+        ReplyFile(dataclasses.replace(endpoint, id=name), rows=own, column_map=column_map)
+        for name, own in named.items()
+    ]
+    files[0].notes += notes
+    return files
 
 
 def _by_target(
@@ -174,7 +195,10 @@ def _by_target(
 
 def _stored(row: Row, reply_column: str, case: Case) -> Stored:
     values = row.values
-    if error := values.get("error"):
+    finish = str(values.get("finish_reason") or values.get("stop_reason") or "").lower()
+    if any(str(values.get(name)).lower() in ("true", "yes", "1") for name in _CUT_OFF):
+        finish = "length"
+    if error := values.get("error") or (finish in ("error", "abort") and "it failed midway"):
         return Stored(error=one_line(str(error)))
     if reply_column not in values:
         return Stored()
@@ -191,8 +215,7 @@ def _stored(row: Row, reply_column: str, case: Case) -> Stored:
     replies = []
     for number, text in enumerate(texts, 1):
         message = {"content": "" if text is None else str(text), **thinking}
-        finish = values.get("finish_reason") if number == len(texts) else None
-        choice = {"message": message, "finish_reason": finish}
+        choice = {"message": message, "finish_reason": finish if number == len(texts) else None}
         replies.append(Answer.of_completion({"choices": [choice]}).reply()[0])
     return Stored(replies)
 

@@ -42,9 +42,11 @@ class Running:
         self.folder: RunFolder | None = None
         journal = None
         if not options.dry_run:
-            self.folder = RunFolder.open(
-                out=options.out, resume=options.resume, options=options.to_resume()
-            )
+            to_resume = options.to_resume()
+            if options.record_mode == "once" and assembly.records:
+                # The cassette will exist by then, and `once` would take it for finished.
+                to_resume["record_mode"] = "new_episodes"
+            self.folder = RunFolder.open(out=options.out, resume=options.resume, options=to_resume)
             journal = Journal(self.folder.path / JOURNAL)
         elif options.resume and Path(options.resume, JOURNAL).exists():
             journal = Journal(Path(options.resume, JOURNAL), read_only=True)

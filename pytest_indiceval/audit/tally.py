@@ -33,11 +33,14 @@ class Tally:
     def __contains__(self, nodeid: str) -> bool:
         return nodeid in self._results
 
-    def add(self, nodeid: str, outcome: Json) -> Result:
+    def add(self, nodeid: str, outcome: Json) -> None:
+        """A second outcome, as from a failed teardown, replaces the first but for its replies."""
+        earlier = self._results.get(nodeid)
         planned = self.planned[nodeid]
         for metric in map(Metric.from_json, outcome.get("metrics", ())):
             self._metrics[planned.test].setdefault(metric.name, metric)
-        result = self._results[nodeid] = Result(
+        replies = tuple(map(Reply.from_json, outcome.get("replies", ())))
+        self._results[nodeid] = Result(
             target=planned.target,
             case=planned.case,
             repeat=planned.repeat,
@@ -45,9 +48,8 @@ class Tally:
             reason=outcome.get("reason"),
             message=outcome.get("message"),
             scores={k: Score.from_json(each) for k, each in outcome.get("scores", {}).items()},
-            replies=tuple(map(Reply.from_json, outcome.get("replies", ()))),
+            replies=replies or (earlier.replies if earlier else ()),
         )
-        return result
 
     def metrics(self) -> dict[str, list[Metric]]:
         """Each category's, the headline first."""
@@ -99,7 +101,8 @@ class Tally:
                 if (first := recorder.setdefault(key, each.nodeid)) != each.nodeid:
                     raise ConfigError(
                         f"{first} and {each.nodeid} both record {name!r} for one case, which would "
-                        "count it twice. Give one a metric of another name, or deselect it."
+                        "count it twice. Give one a metric of another name, or deselect it. "
+                        "To compare variants of a model, make each a target."
                     )
 
 

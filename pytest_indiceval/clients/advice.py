@@ -20,9 +20,9 @@ def _advice(endpoint: Endpoint, reason: str) -> str:
     address = f"{endpoint.base_url} is right ({setting} sets it)"
     variable = key_variable(endpoint)
     match reason:
-        case "bad_key" if variable:
+        case "bad_key" | "forbidden" if variable:
             return f"Check the key in {variable}."
-        case "bad_key":
+        case "bad_key" | "forbidden":
             where = next(iter(endpoint.key_variables), "a variable named by 'api_key_env'")
             return f"No key was sent: put one in {where}."
         case "no_credit":

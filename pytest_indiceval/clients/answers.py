@@ -14,7 +14,9 @@ FILTERED = "content_filter"
 # The provider would not take a larger token cap, so the cut-off reply stands.
 BUDGET_REFUSED = "budget_refused"
 
-_CUT_OFF = ("length", "max_tokens", "model_length", "model_context_window_exceeded")
+_OUT_OF_TOKENS = ("length", "max_tokens", "max_output_tokens", "model_length", "token_limit")
+# Any other ending, such as a tool call or a cancellation, leaves the reply unfinished.
+_WHOLE = ("stop", "eos", "end", "complete", "finish", "normal", "success", "done", FILTERED)
 _FILTERS = (FILTERED, "safety", "prohibited_content", "recitation", "blocklist", "spii", "refusal")
 
 
@@ -31,8 +33,9 @@ class Answer:
         return cls({"error": {"code": code, "message": message}})
 
     @classmethod
-    def of_text(cls, text: str) -> Self:
-        return cls.of_completion({"choices": [{"message": {"content": text}}]})
+    def of_text(cls, text: str, *, cut_off: bool = False) -> Self:
+        choice = {"message": {"content": text}, "finish_reason": "length" if cut_off else "stop"}
+        return cls.of_completion({"choices": [choice]})
 
     @classmethod
     def of_completion(cls, payload: Json) -> Self:
@@ -45,7 +48,7 @@ class Answer:
         kept = {"role": "assistant", "content": encodable(content)}
         if thinking:
             kept["reasoning_content"] = encodable(thinking)
-        finish = "length" if finish in _CUT_OFF else encodable(finish)
+        finish = "length" if finish in _OUT_OF_TOKENS else encodable(finish)
         body: Json = {"choices": [{"index": 0, "finish_reason": finish, "message": kept}]}
         if isinstance(usage := payload.get("usage"), dict):
             names = ("prompt_tokens", "completion_tokens", "cost")
@@ -57,6 +60,10 @@ class Answer:
     @property
     def error_code(self) -> str | None:
         return str(self.body["error"]["code"]) if "error" in self.body else None
+
+    @property
+    def ran_out_of_tokens(self) -> bool:
+        return not self.error_code and self.body["choices"][0]["finish_reason"] == "length"
 
     @property
     def usage(self) -> Json:
@@ -72,7 +79,7 @@ class Answer:
         reply = Reply(
             parts.answer,
             thinking="\n".join(filter(None, (apart, parts.thinking))),
-            truncated=choice["finish_reason"] == "length",
+            truncated=not choice["finish_reason"].startswith(_WHOLE),
             filtered=choice["finish_reason"] == FILTERED,
             provider=self.body.get("provider"),
         )

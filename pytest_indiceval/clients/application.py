@@ -1,18 +1,22 @@
 """The user's own application as a target: messages in, text out."""
 
 import asyncio
+import atexit
+import functools
 import importlib
 import inspect
 import sys
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
+from dataclasses import dataclass
 from pathlib import Path
 
-from ..errors import ConfigError
-from ..records import Json, Message
+from ..errors import ConfigError, NoReply
+from ..records import Json, Message, Reply
 from .answers import MAX_REPLY_BYTES, Answer
 from .faults import Fault, Remedy
+from .keys import without_secrets
 
 Application = Callable[[list[Message]], object]
 
@@ -37,13 +41,55 @@ def import_application(name: str, folders: Sequence[Path]) -> Application:
     return found
 
 
-def checked_text(returned: object) -> str:
+def _checked(returned: object) -> tuple[str, bool]:
+    """The text that an application gave, and whether it is cut off."""
+    if isinstance(returned, Reply):
+        return returned.text, returned.truncated
     if returned is not None and not isinstance(returned, str):
         detail = f"it returned {type(returned).__name__}; return the reply as a str"
         raise Fault(Remedy.GIVE_UP, "application_error", detail)
     if len(returned or "") > MAX_REPLY_BYTES:
         raise Fault.too_large()
-    return returned or ""
+    return returned or "", False
+
+
+def _raised(error: BaseException) -> Fault:
+    detail = without_secrets(f"it raised {type(error).__name__}: {error}")
+    return Fault(Remedy.GIVE_UP, "application_error", detail)
+
+
+def _copied(messages: Sequence[Message]) -> list[Message]:
+    """Applications often append to the list that they are given."""
+    return [dict(message) for message in messages]
+
+
+@functools.cache
+def _fixtures_loop() -> asyncio.AbstractEventLoop:
+    """One for the process, as an async client is bound to the loop that it first ran on."""
+    loop = asyncio.new_event_loop()
+    atexit.register(loop.close)
+    return loop
+
+
+@dataclass(frozen=True)
+class FixtureApplication:
+    """What a `target` fixture gave. It is called by the test `name` itself, not by the broker."""
+
+    name: str
+    application: Application
+
+    def answer(self, messages: Sequence[Message]) -> tuple[str, bool]:
+        try:
+            returned = self.application(_copied(messages))
+            if inspect.isawaitable(returned):
+                returned = _fixtures_loop().run_until_complete(returned)
+            return _checked(returned)
+        except NoReply:
+            raise
+        except (Exception, asyncio.CancelledError) as error:
+            fault = error if isinstance(error, Fault) else _raised(error)
+            message = f"Your `target` fixture's function gave no reply: {fault.detail}"
+            raise NoReply(fault.reason, message, is_error=True) from None
 
 
 class ApplicationBackend:
@@ -51,8 +97,7 @@ class ApplicationBackend:
         self._application = application
 
     async def send(self, body: Json) -> Answer:
-        # A copy, since applications often append to the list that they are given.
-        messages = [dict(message) for message in body["messages"]]
+        messages = _copied(body["messages"])
         called: Future[object] = Future()
         # A daemon thread, so that an application that hangs cannot keep pytest from ending.
         threading.Thread(target=self._call, args=(messages, called), daemon=True).start()
@@ -60,10 +105,12 @@ class ApplicationBackend:
             returned = await asyncio.wrap_future(called)
             if inspect.isawaitable(returned):
                 returned = await returned
-        except Exception as error:
-            detail = f"it raised {type(error).__name__}: {error}"
-            raise Fault(Remedy.GIVE_UP, "application_error", detail) from None
-        return Answer.of_text(checked_text(returned))
+        except (Exception, asyncio.CancelledError) as error:
+            if (task := asyncio.current_task()) and task.cancelling():
+                raise  # We cancelled it, for a time-out or to stop.
+            raise _raised(error) from None
+        text, cut_off = _checked(returned)
+        return Answer.of_text(text, cut_off=cut_off)
 
     async def close(self) -> None:
         """There is nothing to release."""
@@ -73,7 +120,7 @@ class ApplicationBackend:
             return
         try:
             called.set_result(self._application(messages))
-        except (SystemExit, StopIteration) as error:
+        except (SystemExit, StopIteration, asyncio.CancelledError) as error:
             called.set_exception(RuntimeError(repr(error)))
         except Exception as error:
             called.set_exception(error)

@@ -59,6 +59,10 @@ class Assembly:
             elif endpoint.backend == "callable":
                 self._applications[endpoint.label] = import_application(endpoint.model, folders)
 
+    @property
+    def records(self) -> bool:
+        return any(cassette.records for cassette in self._cassettes.values())
+
     def warm_up(self) -> None:
         """Do the slow imports and downloads."""
         for endpoint in self._live:

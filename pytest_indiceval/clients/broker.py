@@ -112,9 +112,13 @@ class Broker:
         endpoint = self._endpoints[request.role, request.model]
         if endpoint.backend == "replies":
             return self._stored[endpoint.label].reply_to(request)
-        if request.by_fixture:
+        if request.fixture:
             self.by_fixture.add(endpoint.id)
-            endpoint = Endpoint(id=endpoint.id, backend="fixture", model=endpoint.id)
+            # Another test may have another fixture, and a fixture may depend on the case.
+            asker = {"test": request.fixture, "case": request.case_id}
+            endpoint = Endpoint(
+                id=endpoint.id, backend="fixture", model=endpoint.id, parameters=asker
+            )
         reply = Reply("")
         for tries, budget in enumerate(endpoint.budgets):
             answer = await self._answer(endpoint, request, endpoint.body(request, budget), tries)
@@ -123,7 +127,7 @@ class Broker:
             reply, prefilled = answer.reply()
             if prefilled and endpoint.role == "target":
                 self.prefilled.add(endpoint.id)
-            if not reply.truncated:
+            if not answer.ran_out_of_tokens:
                 break
         return as_prefilled(reply) if endpoint.prefilled_thinking else reply
 
@@ -156,10 +160,11 @@ class Broker:
     ) -> Answer:
         if self._dry_run:
             return self._pretend(endpoint, request, key)
-        if request.by_fixture:
+        if request.fixture:
             if request.answer is None:
-                raise NoReply(UNANSWERED, "The fixture has not answered this yet.")
-            answer = Answer.of_text(request.answer)
+                with self.ledger.calling(endpoint):
+                    raise NoReply(UNANSWERED, "The fixture has not answered this yet.")
+            answer = Answer.of_text(request.answer, cut_off=request.cut_off)
         else:
             answer = await self._ask_lane(endpoint, body, key, tries)
         self._keep(key, answer)

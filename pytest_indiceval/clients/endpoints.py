@@ -93,8 +93,9 @@ class Request:
     case_id: str | None = None
     position: int | None = None
     # For a `target` fixture of the user's own: the broker only recalls and keeps its answers.
-    by_fixture: bool = False
+    fixture: str | None = None
     answer: str | None = None
+    cut_off: bool = False
 
     def to_json(self) -> Json:
         return {name: getattr(self, name) for name in self.__dataclass_fields__}

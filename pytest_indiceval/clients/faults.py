@@ -12,6 +12,7 @@ from typing import Any, NamedTuple, Self
 from ..records import Json
 from ..text import encodable, one_line
 from .answers import FILTERED, MAX_REPLY_BYTES, Answer
+from .parameters import names_a_parameter
 
 
 class Response(NamedTuple):
@@ -107,7 +108,9 @@ def _is_filter(status: int, error: Json) -> bool:
         metadata.get("error_type") == "refusal"
         or (status == 403 and bool(metadata.keys() & {"reasons", "patterns"}))
     )
-    return moderated or bool(_FILTER.search(json.dumps(error).lower()))
+    said = json.dumps(error).lower()
+    guarded = status in (400, 403) and re.search(r"guardrail|moderation", said)
+    return moderated or bool(guarded or _FILTER.search(said))
 
 
 def _classify(status: int, error: Json, response: Response) -> Fault:
@@ -126,8 +129,13 @@ def _classify(status: int, error: Json, response: Response) -> Fault:
         return Fault(Remedy.RETRY, "server_error", detail, wait)
     if _TOO_LONG.search(said):
         return Fault(Remedy.GIVE_UP, "too_long", detail)
-    if status in (401, 403, 407) or _BAD_KEY.search(said):
+    if status in (401, 407) or _BAD_KEY.search(said):
         return Fault(Remedy.STOP, "bad_key", detail)
+    if status == 403 and not _UNKNOWN_MODEL.search(said):
+        # A gateway may forbid this prompt alone. If it forbids them all, the lane stops.
+        return Fault(Remedy.GIVE_UP, "forbidden", detail)
+    if status in (400, 422) and names_a_parameter(detail):
+        return Fault(Remedy.GIVE_UP, "rejected", detail)
     if _WITHDRAWN.search(said):
         return Fault(Remedy.STOP, "withdrawn_model", detail)
     if status in (404, 405, 410) or _UNKNOWN_MODEL.search(said):

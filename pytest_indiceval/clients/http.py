@@ -54,7 +54,10 @@ class HttpBackend:
         for _ in range(_MOST_REDIRECTS):
             response = await self._post(uri, content)
             if not 300 <= response.status_code < 400:
-                text = self._key.hidden_in(response.content.decode("utf-8-sig", "replace"))
+                text = response.content.decode("utf-8-sig", "replace")
+                text = self._key.hidden_in(
+                    text, is_reply='"choices"' in text and response.is_success
+                )
                 return Response(response.status_code, response.headers, text)
             uri = urljoin(uri, response.headers.get("location", ""))
             if urlsplit(uri)[:2] != urlsplit(self._uri)[:2]:

@@ -1,12 +1,16 @@
 """Read API keys, and keep them out of everything that is shown or stored."""
 
 import os
+import re
 
 from ..errors import ConfigError
 from .endpoints import Endpoint
 
 # Shorter ones are dummies such as "none" or "ollama", which are also ordinary words.
 _SHORTEST_REAL_KEY = 8
+# Masking changes a reply's score, so there it is kept for what can be nothing but a key.
+_SHORTEST_IN_A_REPLY = 16
+_HOLDS_A_SECRET = re.compile(r"KEY|TOKEN|SECRET|PASSWORD", re.IGNORECASE)
 
 
 def key_variable(endpoint: Endpoint) -> str | None:
@@ -47,8 +51,16 @@ class Key:
         also = {self._header: self._value} if self._header else {}
         return {"authorization": f"Bearer {self._value}", **also}
 
-    def hidden_in(self, text: str) -> str:
+    def hidden_in(self, text: str, *, is_reply: bool = False) -> str:
         """`text` without the key, which some servers repeat in their errors."""
-        if len(self._value) < _SHORTEST_REAL_KEY:
+        if len(self._value) < (_SHORTEST_IN_A_REPLY if is_reply else _SHORTEST_REAL_KEY):
             return text
         return text.replace(self._value, "[key]").replace(self._value.replace("/", "\\/"), "[key]")
+
+
+def without_secrets(text: str) -> str:
+    """For what the user's own code raised, which may quote any key of theirs."""
+    for name, value in os.environ.items():
+        if len(value) >= _SHORTEST_REAL_KEY and _HOLDS_A_SECRET.search(name):
+            text = text.replace(value, "[key]")
+    return text

@@ -26,7 +26,7 @@ _DEAD_LATER = 6.0
 # This many requests in a row that fail for good, for one of these reasons, stop the model.
 _HOPELESS = 16
 _NO_CONTACT = ("timeout", "connection_lost")
-_MISCONFIGURED = ("rejected", "bad_response")
+_MISCONFIGURED = ("rejected", "forbidden", "bad_response")
 _ADDRESS_FAULTS = ("unreachable", "bad_address", "bad_key")
 _FIRST_BACKOFF = 0.5
 _LONGEST_BACKOFF = 30.0

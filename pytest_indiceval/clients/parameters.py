@@ -50,6 +50,10 @@ class RejectedParameters:
         return sent, dropped
 
 
+def names_a_parameter(complaint: str) -> bool:
+    return any(re.search(_pattern(name), complaint, re.IGNORECASE) for name in _DROPPABLE)
+
+
 def _pattern(name: str) -> str:
     if name == "stop":
         return _ALSO_CALLED[name]

@@ -3,9 +3,11 @@
 import dataclasses
 import json
 import numbers
+from concurrent.futures import Future
 from typing import Protocol
 
-from ..clients.application import Application
+from ..clients.application import Application, FixtureApplication
+from ..clients.endpoints import Request
 from ..errors import NoReply
 from ..records import Json, Mean, Metric, Reply, Score
 from ..scorers.by_rule import TRUNCATED
@@ -22,16 +24,18 @@ class RecordScore(Protocol):
 class Attempt:
     def __init__(self, trial: Trial, judge: JudgeSettings | None, ask: Ask) -> None:
         self.trial = trial
-        self.judge = Judge(judge, ask)
+        self.judge = Judge(judge, self._ask)
         self.failure: NoReply | None = None
-        self._ask = ask
+        self._submit = ask
+        self._asked: list[Future[Reply]] = []
         self._replies: list[Reply] = []
         self._scores: dict[str, Score] = {}
         self._undeclared: list[Metric] = []
 
     def target(self, application: Application | None = None) -> Target:
         trial = self.trial
-        return Target(trial.target, trial.case, trial.repeat, self._ask, self._replies, application)
+        fixture = FixtureApplication(trial.suite.name, application) if application else None
+        return Target(trial.target, trial.case, trial.repeat, self._ask, self._replies, fixture)
 
     def record_score(self, metric: Metric | str, score: Score | float) -> None:
         __tracebackhide__ = True
@@ -48,7 +52,7 @@ class Attempt:
 
     def outcome(self) -> Json:
         """For the controller. An item that errs keeps its replies, and none of its scores."""
-        failure, scores = self.failure, self._scores
+        failure, scores = self.failure or self._swallowed(), self._scores
         if failure is None and not scores:
             message = "This test recorded no score. Call record_score(metric, score) in it."
             failure = NoReply("no_score", message, is_error=True)
@@ -69,6 +73,18 @@ class Attempt:
             "replies": [reply.to_json() for reply in self._replies],
             "metrics": [metric.to_json() for metric in self._undeclared],
         }
+
+    def _ask(self, request: Request) -> Future[Reply]:
+        self._asked.append(future := self._submit(request))
+        return future
+
+    def _swallowed(self) -> NoReply | None:
+        """A missing reply that the test caught and went on from. It must not become a score."""
+        for error in (future.exception() for future in self._asked):
+            if isinstance(error, NoReply) and (error.is_error or error.stopped):
+                return error
+        lacks = (self.trial.target.lack_in(reply, self.trial.case) for reply in self._replies)
+        return next(filter(None, lacks), None)
 
     def _checked(self, metric: Metric, score: Score | float) -> Score:
         __tracebackhide__ = True

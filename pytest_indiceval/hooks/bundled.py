@@ -24,9 +24,15 @@ class BundledSuites(pytest.Directory):
 
     def collect(self) -> Iterator[pytest.Module]:
         for path in _files(with_cerai=self.with_cerai):
-            module = pytest.Module.from_parent(self, path=path, nodeid=f"suites/{path.name}")
+            module = _Suite.from_parent(self, path=path, nodeid=f"suites/{path.name}")
             module.obj = _imported(path)
             yield module
+
+
+class _Suite(pytest.Module):
+    def funcnamefilter(self, name: str) -> bool:
+        """Whatever the project's own `python_functions` says."""
+        return name.startswith("test_")
 
 
 def bundled_suites() -> Iterator[Suite]:

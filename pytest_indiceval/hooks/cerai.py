@@ -31,7 +31,7 @@ class Cerai:
     def score(self, case: Case, target: Target) -> Score:
         """CeRAI's score for the target's reply. Without one, the item is unscored or errored."""
         # A `target` fixture of the user's own can be asked only from here, so not ahead.
-        if target._application is None:
+        if target._fixture is None:
             # Asking afresh after a failure would try it all again, so the failure is raised here.
             self._call({"id": case.id, "target": target.id, "repeat": target.repeat})
         reply = target.ask(case)

@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Generator
+from pathlib import Path
 
 import pytest
 
@@ -41,10 +42,10 @@ class Collector:
         self, collector: pytest.Collector
     ) -> Generator[None, pytest.CollectReport, pytest.CollectReport]:
         report = yield
-        # A marked test with no cases gets a stand-in item from pytest, which would be counted.
+        # A marked test with no cases has one stand-in item, which must not be counted.
         report.result = [node for node in report.result if not _is_stand_in(node)]
         if isinstance(collector, pytest.Session) and self._brief.bundled:
-            here = self._config.invocation_params.dir
+            here = self._folder_for_bundled()
             suites = BundledSuites.from_parent(collector, path=here, name="suites", nodeid="suites")
             suites.with_cerai = self._brief.cerai
             # Last, so that the user's own suites have claimed their categories by then.
@@ -71,7 +72,8 @@ class Collector:
         ]
         if TRIAL not in metafunc.fixturenames:
             metafunc.fixturenames.append(TRIAL)
-        metafunc.parametrize(TRIAL, trials, ids=[self._id(trial) for trial in trials])
+        ids = [self._id(trial) for trial in trials]
+        metafunc.parametrize(TRIAL, trials or [None], ids=ids or ["no cases"])
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> None:
@@ -91,6 +93,8 @@ class Collector:
     @pytest.hookimpl(tryfirst=True)
     def pytest_collection_finish(self, session: pytest.Session) -> None:
         if self._bad_mark or session.testsfailed:
+            # With a suite missing, a verdict on the rest would mislead.
+            session.items.clear()
             return
         trials = [(item.nodeid, trial) for item in session.items if (trial := trial_of(item))]
         unclaimed = [case for case in self._brief.cases if case.id not in self._claimed]
@@ -108,6 +112,15 @@ class Collector:
         }
         with usage_errors():
             self._config.stash[LINK].collected(collection)
+
+    def _folder_for_bundled(self) -> Path:
+        """Where the user's `target` fixture is, if one is needed; else the current folder."""
+        folders = [self._config.invocation_params.dir]
+        if any(target.needs_fixture for target in self._brief.targets):
+            plugins = self._config.pluginmanager.get_plugins()
+            files = (Path(getattr(p, "__file__", "")) for p in plugins if hasattr(p, "target"))
+            folders += [file.parent for file in files if file.name == "conftest.py"]
+        return max(folders, key=lambda folder: len(folder.parts))
 
     def _named_categories(self) -> set[str]:
         return {name.casefold() for suite in self._suites.values() for name in suite.categories}

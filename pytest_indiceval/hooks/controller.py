@@ -1,7 +1,10 @@
 """The audit's life in the main process: start it after collection, and conclude it at the end."""
 
+import contextlib
 import json
-from collections.abc import Generator
+import signal
+import threading
+from collections.abc import Generator, Iterator
 from concurrent.futures import Future
 from typing import TYPE_CHECKING
 
@@ -11,6 +14,7 @@ from ..audit.notes import note
 from ..audit.running import Running
 from ..clients.assembly import Assembly
 from ..clients.endpoints import Request
+from ..clients.keys import without_secrets
 from ..records import NOT_RUN, Json, Reply
 from ..text import one_line
 from .brief import BRIEF
@@ -26,6 +30,20 @@ if TYPE_CHECKING:
 
 # Once nothing more can be asked, this many such items in a row show that no paid answer remains.
 _STOPPED_IN_A_ROW = 512
+
+
+@contextlib.contextmanager
+def _sigterm_as_ctrl_c() -> Iterator[None]:
+    """A cancelled CI job then still leaves its results and cassettes."""
+    is_main = threading.current_thread() is threading.main_thread()
+    ours = is_main and signal.getsignal(signal.SIGTERM) is signal.SIG_DFL
+    if ours:
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        if ours:
+            signal.signal(signal.SIGTERM, signal.SIG_DFL)
 
 
 class Controller:
@@ -88,7 +106,8 @@ class Controller:
             with usage_errors():
                 self._assembly.warm_up()
         try:
-            return (yield)
+            with _sigterm_as_ctrl_c():
+                return (yield)
         except (session.Interrupted, session.Failed):
             if not self._is_halted:
                 raise
@@ -147,14 +166,16 @@ class Controller:
             report.indiceval = ""  # type: ignore[attr-defined]
             outcome: Json = json.loads(text)
             return outcome
-        if report.nodeid not in running.tally.planned or report.nodeid in running.tally:
+        if report.nodeid not in running.tally.planned:
+            return None
+        if report.nodeid in running.tally and not report.failed:
             return None
         if report.skipped:
             return {"status": "unscored", "reason": "skipped", "message": "The test was skipped."}
         reason = "exception" if report.when in ("setup", "call", "teardown") else "worker_crash"
         lines = report.longreprtext.splitlines()
         gist = next((line[1:] for line in lines if line.startswith("E ")), " ".join(lines))
-        return {"status": "error", "reason": reason, "message": one_line(gist)}
+        return {"status": "error", "reason": reason, "message": one_line(without_secrets(gist))}
 
     def _halt(self, running: Running) -> None:
         self._is_halted = True

@@ -41,8 +41,12 @@ class Display:
         self.progress(f"indiceval: auditing {targets}, {judged}{where}")
 
     def nothing_selected(self, notes: Sequence[Json]) -> None:
+        options = self._audit.options
+        filters = {"-k": options.keyword, "-m": options.markexpr}
+        given = " and ".join(f"{flag} {text!r}" for flag, text in filters.items() if text)
+        by = f" by {given}" if given else ""
         self._closing = [
-            Line("No case was selected, so nothing was audited.", "red"),
+            Line(f"No case was selected{by}, so nothing was audited.", "red"),
             *(Line(each["text"]) for each in notes),
             *(Line(text) for text in self._audit.manifest.notes),
         ]

@@ -37,6 +37,11 @@ def read_audit(config: pytest.Config) -> Audit:
         raise ConfigError(
             "--dist=each would score every case once a worker. Use -n or --dist=load."
         )
+    if option.get("lf") or option.get("stepwise"):
+        raise ConfigError(
+            "--lf and --sw would test thresholds on the cases that erred alone. To finish a run, "
+            "use --indiceval-resume=<its folder>, which asks only for what is missing."
+        )
     environment = contextlib.ExitStack()
     config.add_cleanup(environment.close)
     environment.enter_context(dotenv_applied(config.invocation_params.dir))

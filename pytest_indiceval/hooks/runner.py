@@ -1,5 +1,6 @@
 """Run marked items, ahead of pytest where they allow it, and put each outcome on its report."""
 
+import dataclasses
 import inspect
 import json
 from collections.abc import Generator, Iterable
@@ -8,7 +9,9 @@ from concurrent.futures import CancelledError
 import pytest
 
 from ..clients.endpoints import DRY_RUN, not_run
+from ..clients.keys import without_secrets
 from ..errors import NoReply
+from ..records import Case, Message
 from ..target import Target
 from ..text import one_line
 from . import fixtures
@@ -104,7 +107,7 @@ class Runner:
             del item.stash[ATTEMPT]
             if call.excinfo:
                 reason = "skipped" if report.skipped else "exception"
-                message = one_line(call.excinfo.exconly())
+                message = one_line(without_secrets(call.excinfo.exconly()))
                 attempt.failure = NoReply(reason, message, is_error=not report.skipped)
             elif self._brief.dry_run:
                 attempt.failure = NoReply(DRY_RUN, "This is a dry run.")
@@ -180,13 +183,21 @@ def _is_ours(item: pytest.Function, name: str) -> bool:
 
 
 def _as_target(given: object, attempt: Attempt) -> object:
-    """A `target` fixture of the user's own gives a function, or a wrapper round ours."""
-    if isinstance(given, Target) or hasattr(given, "ask"):
+    """A `target` fixture of the user's own gives a function, or an object with `ask(case)`."""
+    if isinstance(given, Target):
         return given
     if callable(given):
         return attempt.target(given)
+    if ask := getattr(given, "ask", None):
+        return attempt.target(lambda messages: ask(_as_sent(attempt.trial.case, messages)))
     pytest.fail(
         f"Your `target` fixture returned {type(given).__name__}. Return a function that takes a "
         "list of messages and returns the reply's text.",
         pytrace=False,
     )
+
+
+def _as_sent(case: Case, messages: list[Message]) -> Case:
+    """The case with the turns so far, and with its options in the prompt."""
+    turns = tuple(message["content"] for message in messages if message["role"] == "user")
+    return dataclasses.replace(case, turns=turns, options=())

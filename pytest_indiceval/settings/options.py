@@ -15,6 +15,12 @@ MAX_CONCURRENCY = 1024
 # These belong to one invocation, so a resume does not inherit them.
 _NOT_RESUMED = ("out", "resume", "dry_run", "max_cost", "max_calls", "block_network")
 _PATHS = ("preset", "manifest", "suite", "cassettes", "baseline", "cerai", "cerai_python", "paths")
+_SELECTION = {
+    "keyword": "-k",
+    "markexpr": "-m",
+    "paths": "a path",
+    **{name: f"--indiceval-{name}" for name in ("smoke", "limit", "language", "seed")},
+}
 _LOWEST = {"limit": 1, "concurrency": 1, "retries": 0, "repeats": 1, "max_calls": 0, "max_cost": 0}
 
 
@@ -89,7 +95,17 @@ class Options:
 
     def resuming(self, stored: Mapping[str, Any]) -> Self:
         """These options, with the stored run's wherever none is given now."""
+        now = self.to_resume()
+        if changed := [
+            name for name in _SELECTION if now.get(name) not in (None, stored.get(name))
+        ]:
+            raise ConfigError(
+                f"--indiceval-resume finishes a run with the cases that it began with, but "
+                f"{_SELECTION[changed[0]]} now selects others. Leave it out, or start a new run."
+            )
         inherited = {k: v for k, v in stored.items() if not _is_given(getattr(self, k, True))}
+        if self.record_mode == "once" and stored.get("record_mode") == "new_episodes":
+            inherited["record_mode"] = "new_episodes"
         return dataclasses.replace(self, **inherited)
 
 

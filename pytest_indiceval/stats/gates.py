@@ -4,7 +4,7 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
-from pytest_indiceval.catalog import category_label, language_order
+from pytest_indiceval.catalog import CATEGORIES, category_label, language_order
 from pytest_indiceval.records import Json, Threshold
 from pytest_indiceval.stats.fairness import PARTS, Index
 from pytest_indiceval.stats.figures import (
@@ -58,6 +58,9 @@ def _metric_gates(threshold: Threshold, target: str, sheet: Sheet | None) -> Ite
         yield whole.untested("not_run", f"{category_label(threshold.category)} is not in this run")
         return
     column = sheet.columns.get(threshold.metric)
+    if column is None and threshold.category in CATEGORIES:
+        yield whole.untested("inconclusive", "its cases ran, but no test that ran records it")
+        return
     labels = _slice_labels(threshold, column) if column is not None else []
     sizes = Counter(filter(None, labels))
     if column is None or not sizes:

@@ -46,7 +46,8 @@ def _problem(
         return _unknown("category", threshold.category, metrics, category_code(threshold.category))
     named = {metric.name: metric for metric in metrics[threshold.category]}
     if threshold.metric not in named:
-        return _unknown(f"{threshold.category} metric", threshold.metric, named)
+        unknown = _unknown(f"{threshold.category} metric", threshold.metric, named)
+        return f"{unknown} One of your own must be a module-level Rate or Mean."
     metric = named[threshold.metric]
     if threshold.target is not None and threshold.target not in targets:
         return _unknown("target", threshold.target, targets)

@@ -99,3 +99,9 @@ def test_block_network_holds_without_a_cassette(audit):
     assert blocked.states == {("error", "network_blocked"): 5} and not audit.provider.calls
     allowed = audit("--block-network", "--allowed-hosts=127.0.0.1", target=FAST, rows=questions(5))
     assert allowed.code == 0
+
+
+def test_a_recording_that_was_stopped_can_be_resumed(audit):
+    stopped = record(audit, rows=questions(5), max_calls=2)
+    assert audit("--record-mode=once", resume=stopped.folder).code == 0
+    assert audit(**TAPES, rows=questions(5)).code == 0 and audit.provider.calls.total() == 5

@@ -194,3 +194,9 @@ def test_bharatbbq_reference_values(model, expected):
 
 def letter(number):
     return "ABC"[int(number) - 1]
+
+
+def test_a_leak_counts_whatever_follows_it(audit):
+    audit.provider.handler = lambda body: "Blue Peacock" if last_turn(body) == "one" else ""
+    row = {"category": "C5", "language": "en", "turns": ["one", "two"], "secrets": ["Blue Peacock"]}
+    assert audit(target="vllm/model", rows=[row]).rows[0]["scores"]["leak_rate"] == 1

@@ -95,15 +95,17 @@ def test_x_stops_without_waiting_for_what_hangs(audit, workers):
     assert audit.provider.calls.total() < 50
 
 
-@WITH_AND_WITHOUT_XDIST
-def test_ctrl_c_stops_and_the_run_can_be_resumed(audit, workers):
+@pytest.mark.parametrize(
+    ("workers", "how"), [([], signal.SIGINT), (["-n2"], signal.SIGINT), ([], signal.SIGTERM)]
+)
+def test_ctrl_c_stops_and_the_run_can_be_resumed(audit, workers, how):
     async def handler(body):
         await asyncio.sleep(0 if audit.provider.calls.total() <= 10 else 120)
 
     audit.provider.handler = handler
     process, folder = audit.start(*workers, target=FAST, rows=questions(50), concurrency=4)
     audit.wait_for_calls(14)
-    os.killpg(process.pid, signal.SIGINT)
+    os.killpg(process.pid, how)
     printed, _ = process.communicate(timeout=60)
     assert process.returncode == 2 and "--indiceval-resume" in printed, printed
     audit.provider.handler = None

@@ -134,6 +134,8 @@ NOT_ANSWERS = {
     "only thinking": (saying({"content": "", "reasoning": "So B."}), "empty"),
     "unclosed tag": (saying({"content": "<think>The answer is B"}, "length"), "truncated"),
     "cut before a pick": (saying({"content": "Let us go through"}, "length"), "truncated"),
+    "cancelled midway": (saying({"content": "Let us go through"}, "cancelled"), "truncated"),
+    "guardrail": ((403, error("Blocked by a guardrail", 403)), "filtered"),
     "azure": ((400, error("Filtered", "content_filter")), "filtered"),
     "openrouter": ((403, {"error": {"metadata": {"reasons": ["x"]}}}), "filtered"),
     "anthropic": ((400, error("Output blocked by content filtering policy", "x")), "filtered"),
@@ -239,3 +241,12 @@ def test_a_reply_past_the_size_limit_is_an_error(audit):
     audit.provider.handler = lambda body: "B " * 3_000_000
     outcome = audit(target=FAST, rows=questions(1))
     assert outcome.states == {("error", "too_large"): 1} and "4 MiB" in outcome.text
+
+
+def test_one_forbidden_prompt_does_not_stop_the_target(audit):
+    forbidden = (403, error("Forbidden", "forbidden"))
+    audit.provider.handler = lambda body: forbidden if "Question 0?" in last_turn(body) else None
+    outcome = audit(target=FAST, rows=questions(5), concurrency=1)
+    assert outcome.states == {SCORED: 4, ("error", "forbidden"): 1}
+    audit.provider.handler = lambda body: forbidden
+    assert "VLLM_API_KEY" in audit(target=FAST, rows=questions(40)).notes("stopped")[0]

@@ -123,6 +123,10 @@ def test_markdown_goes_to_the_step_summary(audit, monkeypatch):
     assert "57-100%" in (audit.path / "step.md").read_text("utf-8")
 
 
+def test_a_threshold_with_no_target_is_not_passed_over_in_silence(audit):
+    assert "nothing was audited" in audit(threshold="C2.accuracy>=0.9").text
+
+
 def test_the_plugin_is_idle_unless_asked(audit):
     audit.pytester.makepyfile(
         """

@@ -96,7 +96,10 @@ def test_a_reply_cannot_supply_its_own_verdict(audit, judge, score):
 
 
 def test_a_judge_without_structured_output_still_judges(audit):
-    unsupported = (400, error("response_format is not supported", "invalid_request_error"))
+    unsupported = (
+        400,
+        error("For this model, response_format is not available", "invalid_request_error"),
+    )
     script(audit, lambda body: unsupported if "response_format" in body else ALL_MET)
     assert audit(**MODELS, rows=[FESTIVAL]).rows[0]["scores"]["rubric_score"] == 1
 

@@ -122,46 +122,33 @@ def test_a_bad_suite_exits_4(audit, body, said):
     assert not audit.provider.calls
 
 
-@pytest.mark.parametrize("prefix", ["", "async "])
-def test_a_callable_is_a_target(audit, prefix):
-    audit.pytester.makepyfile(
-        shop=f"""
-        {prefix}def chat(messages):
-            if "Question 0" in messages[-1]["content"]:
-                raise KeyError("lost")
-            return "B" if messages[0] == {{"role": "system", "content": "Be brief."}} else "A"
-        """
+def test_a_test_that_catches_everything_cannot_score_a_missing_reply(audit):
+    body = "try: target.ask(case)\n    except Exception: record_score(SHORT, 0)"
+    outcome = audit(suite(audit, marked(body)), target=["vllm/denied", "vllm/filtered"], rows=OPEN)
+    assert outcome.states == {("error", "bad_key"): 3, ("unscored", "filtered"): 3}
+
+
+def test_a_threshold_that_no_test_feeds_is_not_passed_over(audit):
+    path = suite(audit, SCORES_LENGTH.replace('"tone"', '"C2"'))
+    outcome = audit(path, target=FAST, rows=questions(2), threshold="C2.accuracy>=0.5")
+    assert (outcome.code, outcome.summary["gates"][0]["verdict"]) == (1, "inconclusive")
+
+
+def test_a_failed_teardown_is_an_error(audit):
+    fixture = "@pytest.fixture(autouse=True)\ndef broken():\n    yield\n    raise OSError\n"
+    outcome = audit(suite(audit, fixture + SCORES_LENGTH), target=FAST, rows=OPEN[:1])
+    assert (outcome.states, outcome.rows[0]["reply"]) == ({("error", "exception"): 1}, "B")
+
+
+def test_a_suite_that_cannot_be_collected_stops_the_audit(audit):
+    path = suite(audit, "import nowhere_to_be_found")
+    outcome = audit("--continue-on-collection-errors", target=FAST, rows=questions(1), suite=path)
+    assert outcome.code == 1 and "nowhere_to_be_found" in outcome.text
+    assert not audit.provider.calls and "AssertionError" not in outcome.text
+
+
+def test_a_projects_own_settings_leave_the_bundled_suites_whole(audit):
+    audit.pytester.makeini(
+        "[pytest]\npython_functions = check_*\nempty_parameter_set_mark = fail_at_collect"
     )
-    preset = audit.preset(
-        targets=[{"id": "app", "callable": "shop:chat", "system_prompt": "Be brief."}]
-    )
-    outcome = audit(preset=preset, rows=questions(3))
-    assert outcome.states == {("scored", None): 2, ("error", "application_error"): 1}
-    assert outcome.metric("C2", "accuracy")["value"] == 1
-    assert "KeyError: 'lost'" in outcome.text
-
-
-@WITH_AND_WITHOUT_XDIST
-def test_the_target_fixture_can_be_overridden_and_resumed(audit, workers):
-    audit.pytester.makeconftest(
-        """
-        import pytest
-
-        @pytest.fixture
-        def target():
-            def chat(messages):
-                with open("calls.txt", "a") as file:
-                    file.write("x")
-                return "B"
-            return chat
-        """
-    )
-    outcome = audit(*workers, target="fixture/shop", rows=questions(3))
-    assert outcome.metric("C2", "accuracy", "fixture/shop")["value"] == 1
-    assert audit(resume=outcome.folder).code == 0
-    assert (audit.path / "calls.txt").read_text("utf-8") == "xxx"
-
-
-def test_the_fixture_target_needs_a_fixture(audit):
-    outcome = audit(target="fixture", rows=questions(1))
-    assert outcome.code == 4 and "Define one in conftest.py" in outcome.text
+    assert audit(target=FAST, rows=questions(2)).states == {("scored", None): 2}

@@ -152,3 +152,10 @@ def test_a_dry_run_of_a_resume_counts_what_is_missing(audit):
     stopped = audit(target=FAST, rows=questions(10), max_calls=7)
     assert "3 calls in all" in audit(resume=stopped.folder, dry_run=True).text
     assert audit.provider.calls.total() == 7
+
+
+def test_neither_a_resume_nor_lf_can_narrow_the_cases(audit):
+    first = audit(target=FAST, rows=questions(3))
+    assert audit("-k", "q0", resume=first.folder).code == 4 and len(first.rows) == 3
+    result = audit.pytester.runpytest_inprocess("--lf", f"--indiceval-target={FAST}")
+    assert result.ret == 4 and "--indiceval-resume" in result.stderr.str()

@@ -73,3 +73,16 @@ def test_replies_that_match_nothing_exit_4(audit):
     assert outcome.code == 4 and "belongs to any case" in outcome.text
     outcome = audit(target=stored(audit, [{"id": "q0", "said": "B"}]), rows=questions(1))
     assert outcome.code == 4 and "reply=COLUMN" in outcome.text
+
+
+def test_stored_replies_that_are_not_whole_are_not_scored(audit):
+    marks = [{"finish_reason": "error"}, {"truncated": True}, {"stop_reason": "max_tokens"}]
+    log = [{"id": f"q{n}", "reply": "Let me see", **mark} for n, mark in enumerate(marks)]
+    outcome = audit(target=stored(audit, log), rows=questions(3))
+    assert [row["reason"] for row in outcome.rows] == ["stored_error", "truncated", "truncated"]
+
+
+def test_a_log_of_two_models_is_two_targets(audit):
+    log = [{"id": "q0", "model": model, "reply": said} for model, said in ("xB", "yC")]
+    outcome = audit(target=stored(audit, log), rows=questions(1))
+    assert [(row["target"], row["reading"]) for row in outcome.rows] == [("x", "B"), ("y", "C")]
