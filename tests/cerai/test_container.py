@@ -24,7 +24,11 @@ from pytest_indiceval.stack.backends import CONTAINER_LABEL
 IMAGE = {"cerai_python": None, "cerai_image": "standin:test"}
 # It leaves the machine's network as it is, and shares nothing with an engine that is there.
 ISOLATED = "--iptables=false --ip6tables=false --bridge=none --ip-forward=false --ip-masq=false"
-NOT_NEEDED = re.compile(r"/(test|site-packages|idlelib|tkinter|ensurepip|config-[^/]*)$|\.opt-")
+# Unpacking and deleting the image's files is most of these tests' time.
+NOT_NEEDED = re.compile(
+    r"/(test|site-packages|idlelib|tkinter|turtledemo|ensurepip|lib2to3|distutils|unittest|ctypes"
+    r"|pydoc_data|multiprocessing|xml|config-[^/]*)$|\.opt-|/encodings/.*(cp\d|iso\d|mac_)"
+)
 
 
 @contextlib.contextmanager
