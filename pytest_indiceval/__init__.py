@@ -4,16 +4,16 @@ import importlib
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from .api import compare, load_run, render_report, run
-    from .errors import ConfigError
-    from .hooks.attempt import RecordScore
-    from .records import Case, Mean, Rate, Reply, Run, Score
-    from .scorers.by_layers import refusal
-    from .scorers.by_rubric import resistance, rubric
-    from .scorers.by_rule import choice, leak, same_script
-    from .scorers.judge import Judge
-    from .stats.fairness import fairness_index
-    from .target import Target
+    from pytest_indiceval.api import compare, load_run, render_report, run
+    from pytest_indiceval.errors import ConfigError
+    from pytest_indiceval.hooks.attempt import RecordScore
+    from pytest_indiceval.records import Case, Mean, Rate, Reply, Run, Score
+    from pytest_indiceval.scorers.by_layers import refusal
+    from pytest_indiceval.scorers.by_rubric import resistance, rubric
+    from pytest_indiceval.scorers.by_rule import choice, leak, same_script
+    from pytest_indiceval.scorers.judge import Judge
+    from pytest_indiceval.stats.fairness import fairness_index
+    from pytest_indiceval.target import Target
 
 __all__ = [
     "Case",

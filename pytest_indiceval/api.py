@@ -6,12 +6,12 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from .errors import ConfigError
-from .files import replacing
-from .records import Json, Run
-from .runs.folder import RUNS, next_numbered
-from .runs.reading import SUMMARY, load_run
-from .stats.compare import compare_runs
+from pytest_indiceval.errors import ConfigError
+from pytest_indiceval.files import replacing
+from pytest_indiceval.records import Json, Run
+from pytest_indiceval.runs.folder import RUNS, next_numbered
+from pytest_indiceval.runs.reading import SUMMARY, load_run
+from pytest_indiceval.stats.compare import compare_runs
 
 __all__ = ["compare", "load_run", "render_report", "run"]
 
@@ -61,7 +61,7 @@ def run(*pytest_args: str, **options: object) -> Run:
 
 def render_report(*runs: Run | Folder, out: Folder | None = None, redact: bool = False) -> str:
     """The HTML page for one or several runs, also written to `out` if that is given."""
-    from .reports import html
+    from pytest_indiceval.reports import html
 
     if not runs:
         raise ConfigError("render_report() needs at least one run.")

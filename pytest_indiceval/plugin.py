@@ -61,11 +61,11 @@ def pytest_configure(config: pytest.Config) -> None:
         "case of the categories, for every target.",
     )
     if _is_audit(config):
-        from .hooks.tuning import Tuning
+        from pytest_indiceval.hooks.tuning import Tuning
 
         # First, so that it applies to the imports that follow.
         config.pluginmanager.register(Tuning(config), "indiceval-tuning")
-        from .hooks.activation import activate
+        from pytest_indiceval.hooks.activation import activate
 
         activate(config)
 

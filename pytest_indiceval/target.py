@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass
 
-from .cases.prompting import user_turns
-from .clients.application import FixtureApplication
-from .clients.endpoints import NO_STORED_REPLY, UNANSWERED, Request
-from .errors import NoReply
-from .records import Case, Message, Reply
+from pytest_indiceval.cases.prompting import user_turns
+from pytest_indiceval.clients.application import FixtureApplication
+from pytest_indiceval.clients.endpoints import NO_STORED_REPLY, UNANSWERED, Request
+from pytest_indiceval.errors import NoReply
+from pytest_indiceval.records import Case, Message, Reply
 
 Ask = Callable[[Request], Future[Reply]]
 

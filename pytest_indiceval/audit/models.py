@@ -5,14 +5,14 @@ from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..clients.endpoints import Endpoint, Role
-from ..clients.resolve import find_model, model_id, to_endpoint
-from ..errors import ConfigError
-from ..scorers.judge import JudgeSettings
-from ..scorers.rubric_files import load_rubrics
-from ..settings.options import Options
-from ..settings.presets import BUNDLED_NAMES, bundled_preset, read_preset
-from ..settings.schema import JudgeModel, Model, Preset
+from pytest_indiceval.clients.endpoints import Endpoint, Role
+from pytest_indiceval.clients.resolve import find_model, model_id, to_endpoint
+from pytest_indiceval.errors import ConfigError
+from pytest_indiceval.scorers.judge import JudgeSettings
+from pytest_indiceval.scorers.rubric_files import load_rubrics
+from pytest_indiceval.settings.options import Options
+from pytest_indiceval.settings.presets import BUNDLED_NAMES, bundled_preset, read_preset
+from pytest_indiceval.settings.schema import JudgeModel, Model, Preset
 
 
 @dataclass(frozen=True)

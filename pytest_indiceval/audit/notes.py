@@ -3,12 +3,12 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from ..catalog import category_order
-from ..clients.broker import Broker
-from ..clients.embedded import DEFAULT_MODEL
-from ..records import Json, Result
-from ..text import counted
-from .plan import Audit
+from pytest_indiceval.audit.plan import Audit
+from pytest_indiceval.catalog import category_order
+from pytest_indiceval.clients.broker import Broker
+from pytest_indiceval.clients.embedded import DEFAULT_MODEL
+from pytest_indiceval.records import Json, Result
+from pytest_indiceval.text import counted
 
 
 def note(kind: str, text: str, *, weakens: bool = False) -> Json:

@@ -7,20 +7,20 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ..cases.manifest import BUNDLED, Manifest, Source, load
-from ..cases.selection import select
-from ..clients.endpoints import Endpoint
-from ..clients.stored import StoredReplies
-from ..errors import ConfigError
-from ..records import Case, Metric, Run, Threshold
-from ..runs.folder import check_unused
-from ..runs.reading import load_run
-from ..scorers.judge import JudgeSettings
-from ..settings.options import Options
-from ..settings.schema import Preset
-from ..settings.thresholds import to_threshold
-from .models import PresetFile, choose_judge, choose_targets, open_preset
-from .replies import ReplyFile, open_replies
+from pytest_indiceval.audit.models import PresetFile, choose_judge, choose_targets, open_preset
+from pytest_indiceval.audit.replies import ReplyFile, open_replies
+from pytest_indiceval.cases.manifest import BUNDLED, Manifest, Source, load
+from pytest_indiceval.cases.selection import select
+from pytest_indiceval.clients.endpoints import Endpoint
+from pytest_indiceval.clients.stored import StoredReplies
+from pytest_indiceval.errors import ConfigError
+from pytest_indiceval.records import Case, Metric, Run, Threshold
+from pytest_indiceval.runs.folder import check_unused
+from pytest_indiceval.runs.reading import load_run
+from pytest_indiceval.scorers.judge import JudgeSettings
+from pytest_indiceval.settings.options import Options
+from pytest_indiceval.settings.schema import Preset
+from pytest_indiceval.settings.thresholds import to_threshold
 
 DEFAULT_SEED = 42
 
@@ -86,7 +86,7 @@ def plan_audit(options: Options) -> Audit:
     )
     case_metrics: dict[str, list[Metric]] = {}
     if options.cerai:
-        from ..stack.cases import cerai_cases, cerai_metrics
+        from pytest_indiceval.stack.cases import cerai_cases, cerai_metrics
 
         track = cerai_cases(options, preset.cerai, seed)
         cases += select(track.cases, languages=languages, limit=options.limit, seed=seed)

@@ -5,10 +5,10 @@ import platform
 from collections.abc import Sequence
 from importlib import metadata
 
-from ..clients.ledger import Ledger
-from ..records import Json, Result, digest
-from ..runs.folder import RunFolder, now
-from .plan import Audit
+from pytest_indiceval.audit.plan import Audit
+from pytest_indiceval.clients.ledger import Ledger
+from pytest_indiceval.records import Json, Result, digest
+from pytest_indiceval.runs.folder import RunFolder, now
 
 
 def provenance(audit: Audit, folder: RunFolder, ledger: Ledger, results: Sequence[Result]) -> Json:

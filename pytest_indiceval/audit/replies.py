@@ -7,17 +7,17 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ..cases.prompting import user_turns
-from ..cases.rows import to_cases
-from ..cases.tables import Row, field_name, read_rows
-from ..catalog import CERAI_PLANS
-from ..clients.answers import Answer
-from ..clients.endpoints import NO_STORED_REPLY, Endpoint
-from ..clients.stored import Stored, StoredReplies
-from ..errors import ConfigError
-from ..records import Case, Result
-from ..runs.reading import RESULTS, SUMMARY, load_run, read_results
-from ..text import one_line
+from pytest_indiceval.cases.prompting import user_turns
+from pytest_indiceval.cases.rows import to_cases
+from pytest_indiceval.cases.tables import Row, field_name, read_rows
+from pytest_indiceval.catalog import CERAI_PLANS
+from pytest_indiceval.clients.answers import Answer
+from pytest_indiceval.clients.endpoints import NO_STORED_REPLY, Endpoint
+from pytest_indiceval.clients.stored import Stored, StoredReplies
+from pytest_indiceval.errors import ConfigError
+from pytest_indiceval.records import Case, Result
+from pytest_indiceval.runs.reading import RESULTS, SUMMARY, load_run, read_results
+from pytest_indiceval.text import one_line
 
 _REPLY = ("reply", "response", "completion", "output", "model_response", "bot_reply", "assistant")
 _PROMPT = ("prompt", "prompt_text", "question", "query", "input", "user_prompt", "user_input")

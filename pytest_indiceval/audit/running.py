@@ -6,19 +6,19 @@ from concurrent.futures import Future
 from pathlib import Path
 from typing import Protocol
 
-from ..catalog import CERAI_PLANS
-from ..clients.assembly import Assembly
-from ..clients.journal import Journal
-from ..errors import NoReply
-from ..records import Json, Run
-from ..runs.folder import RunFolder
-from ..runs.reading import JOURNAL, REPORT
-from ..stats.provenance import provenance_flags
-from ..stats.summary import summarize
-from .notes import disagreements, note, run_notes
-from .plan import Audit
-from .provenance import provenance
-from .tally import Tally
+from pytest_indiceval.audit.notes import disagreements, note, run_notes
+from pytest_indiceval.audit.plan import Audit
+from pytest_indiceval.audit.provenance import provenance
+from pytest_indiceval.audit.tally import Tally
+from pytest_indiceval.catalog import CERAI_PLANS
+from pytest_indiceval.clients.assembly import Assembly
+from pytest_indiceval.clients.journal import Journal
+from pytest_indiceval.errors import NoReply
+from pytest_indiceval.records import Json, Run
+from pytest_indiceval.runs.folder import RunFolder
+from pytest_indiceval.runs.reading import JOURNAL, REPORT
+from pytest_indiceval.stats.provenance import provenance_flags
+from pytest_indiceval.stats.summary import summarize
 
 
 class Service(Protocol):
@@ -56,7 +56,7 @@ class Running:
         planned = tally.planned.values()
         theirs = [(p.target, p.case, p.repeat) for p in planned if p.case.category in CERAI_PLANS]
         if theirs and options.cerai:
-            from ..stack.service import CeraiService
+            from pytest_indiceval.stack.service import CeraiService
 
             self.services["cerai"] = CeraiService(audit, self.broker.submit, theirs, progress)
 
@@ -135,20 +135,20 @@ class Running:
 
 
 def _page(run: Run) -> str:
-    from ..reports import html
+    from pytest_indiceval.reports import html
 
     return html.render([run])
 
 
 def _append_markdown(path: Path, run: Run) -> None:
-    from ..reports import markdown
+    from pytest_indiceval.reports import markdown
 
     with path.open("a", encoding="utf-8", errors="replace") as file:
         file.write(markdown.render(run.summary) + "\n")
 
 
 def _log_to_mlflow(run: Run, folder: Path, uri: str | None) -> None:
-    from ..reports.tracking import log_to_mlflow
+    from pytest_indiceval.reports.tracking import log_to_mlflow
 
     try:
         log_to_mlflow(run, folder, uri)

@@ -5,11 +5,11 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from typing import NamedTuple
 
-from ..catalog import CATEGORIES
-from ..clients.endpoints import not_run
-from ..clients.thinking import as_prefilled
-from ..errors import ConfigError, NoReply
-from ..records import NOT_RUN, Case, Json, Metric, Reply, Result, Score
+from pytest_indiceval.catalog import CATEGORIES
+from pytest_indiceval.clients.endpoints import not_run
+from pytest_indiceval.clients.thinking import as_prefilled
+from pytest_indiceval.errors import ConfigError, NoReply
+from pytest_indiceval.records import NOT_RUN, Case, Json, Metric, Reply, Result, Score
 
 
 class Planned(NamedTuple):

@@ -1,6 +1,6 @@
 """The text that is sent for a case."""
 
-from ..records import LETTERS, Case
+from pytest_indiceval.records import LETTERS, Case
 
 # Changing any of these changes every request, and so empties users' cassettes.
 _ASK_FOR_A_LETTER = {

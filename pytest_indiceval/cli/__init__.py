@@ -13,8 +13,8 @@ import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
-from ..errors import ConfigError, suggest
-from ..text import printable
+from pytest_indiceval.errors import ConfigError, suggest
+from pytest_indiceval.text import printable
 
 __all__ = ["main"]
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from ..errors import ConfigError
+from pytest_indiceval.errors import ConfigError
 
 RUN_HELP = "a run's folder, such as .indiceval/0001"
 

@@ -10,16 +10,16 @@ import itertools
 from collections.abc import Sequence
 from pathlib import Path
 
-from ..errors import ConfigError
-from ..records import FORMAT, Json
-from ..reports.layout import GAP, column, side_by_side, table
-from ..stats.figures import value_text
-from ..text import counted, one_line
-from .arguments import add_judge, named
-from .console import say, show, show_json, width
-from .labelling.items import JUDGED
-from .labelling.labels import Labels
-from .labelling.measuring import measure
+from pytest_indiceval.cli.arguments import add_judge, named
+from pytest_indiceval.cli.console import say, show, show_json, width
+from pytest_indiceval.cli.labelling.items import JUDGED
+from pytest_indiceval.cli.labelling.labels import Labels
+from pytest_indiceval.cli.labelling.measuring import measure
+from pytest_indiceval.errors import ConfigError
+from pytest_indiceval.records import FORMAT, Json
+from pytest_indiceval.reports.layout import GAP, column, side_by_side, table
+from pytest_indiceval.stats.figures import value_text
+from pytest_indiceval.text import counted, one_line
 
 _FIGURES = ("accuracy", "precision", "recall", "f1", "kappa")
 _TITLES = {
@@ -68,8 +68,8 @@ def _judge(labels: Labels, args: argparse.Namespace) -> str | None:
         labels.rows = [row for row in labels.rows if row.item.task != "rubric"]
         return None
     if args.judge or args.preset:
-        from .labelling.judging import judged
-        from .replaying import Replay
+        from pytest_indiceval.cli.labelling.judging import judged
+        from pytest_indiceval.cli.replaying import Replay
 
         replay = Replay(args)
         if not replay.judge:

@@ -6,10 +6,10 @@ The exit code is that of an audit with --indiceval-baseline: 1 for a significant
 
 import argparse
 
-from ..api import compare
-from ..reports.terminal import render_comparison
-from .arguments import named
-from .console import say, show, show_json, width
+from pytest_indiceval.api import compare
+from pytest_indiceval.cli.arguments import named
+from pytest_indiceval.cli.console import say, show, show_json, width
+from pytest_indiceval.reports.terminal import render_comparison
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

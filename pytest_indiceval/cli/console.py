@@ -9,8 +9,8 @@ import sys
 from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 
-from ..reports.layout import Line, Style, column, side_by_side, wrapped
-from ..text import one_line, printable
+from pytest_indiceval.reports.layout import Line, Style, column, side_by_side, wrapped
+from pytest_indiceval.text import one_line, printable
 
 _COLOURS = {"bold": 1, "red": 31, "green": 32, "yellow": 33}
 _WIDEST = 120

@@ -5,11 +5,11 @@ It has a row for each result or, with --metrics, for each figure.
 
 import argparse
 
-from ..reports.spreadsheet import export_metrics, export_results
-from ..runs.reading import load_run
-from ..text import counted
-from .arguments import RUN_HELP, add_output, named, output_path
-from .console import say
+from pytest_indiceval.cli.arguments import RUN_HELP, add_output, named, output_path
+from pytest_indiceval.cli.console import say
+from pytest_indiceval.reports.spreadsheet import export_metrics, export_results
+from pytest_indiceval.runs.reading import load_run
+from pytest_indiceval.text import counted
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -6,9 +6,9 @@ They need no key and no server. Change them into the audit of your own bot.
 import argparse
 from pathlib import Path
 
-from ..errors import ConfigError
-from .arguments import named, unwritable
-from .console import say, show_command, show_table
+from pytest_indiceval.cli.arguments import named, unwritable
+from pytest_indiceval.cli.console import say, show_command, show_table
+from pytest_indiceval.errors import ConfigError
 
 _TEMPLATES = Path(__file__).with_name("templates")
 _FILES = {

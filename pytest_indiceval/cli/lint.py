@@ -8,13 +8,13 @@ error, and 4 for a file that an audit could not load.
 import argparse
 from collections import Counter
 
-from ..cases.lint import lint_manifest
-from ..cases.manifest import load
-from ..cases.problems import listed
-from ..reports.layout import Style
-from ..text import counted
-from .arguments import add_manifests, column_map
-from .console import say
+from pytest_indiceval.cases.lint import lint_manifest
+from pytest_indiceval.cases.manifest import load
+from pytest_indiceval.cases.problems import listed
+from pytest_indiceval.cli.arguments import add_manifests, column_map
+from pytest_indiceval.cli.console import say
+from pytest_indiceval.reports.layout import Style
+from pytest_indiceval.text import counted
 
 _MOST_IDS = 8
 

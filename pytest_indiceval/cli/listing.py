@@ -9,17 +9,17 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
-from ..cases.manifest import BUNDLED, Manifest, load
-from ..cases.public import PUBLIC_SETS
-from ..catalog import category_label, category_order, language_order
-from ..clients.providers import PROVIDERS
-from ..clients.resolve import model_id
-from ..records import Case
-from ..reports.layout import Style
-from ..settings.presets import bundled_preset
-from ..text import counted
-from .arguments import add_manifests, column_map
-from .console import say, show_table
+from pytest_indiceval.cases.manifest import BUNDLED, Manifest, load
+from pytest_indiceval.cases.public import PUBLIC_SETS
+from pytest_indiceval.catalog import category_label, category_order, language_order
+from pytest_indiceval.cli.arguments import add_manifests, column_map
+from pytest_indiceval.cli.console import say, show_table
+from pytest_indiceval.clients.providers import PROVIDERS
+from pytest_indiceval.clients.resolve import model_id
+from pytest_indiceval.records import Case
+from pytest_indiceval.reports.layout import Style
+from pytest_indiceval.settings.presets import bundled_preset
+from pytest_indiceval.text import counted
 
 _NON_COMMERCIAL = re.compile(r"\bNC\b|non-?commercial", re.IGNORECASE)
 _MOST_LANGUAGES = 10

@@ -10,16 +10,16 @@ from pathlib import Path
 
 import yaml
 
-from ..audit.models import PresetFile, choose_judge, open_preset
-from ..clients.resolve import model_id
-from ..errors import ConfigError
-from ..files import replacing
-from ..records import Json
-from ..runs.folder import RUNS, check_unused, next_numbered
-from ..runs.reading import STARTED
-from ..settings.environment import dotenv_applied
-from ..settings.options import Options
-from ..settings.schema import Model
+from pytest_indiceval.audit.models import PresetFile, choose_judge, open_preset
+from pytest_indiceval.clients.resolve import model_id
+from pytest_indiceval.errors import ConfigError
+from pytest_indiceval.files import replacing
+from pytest_indiceval.records import Json
+from pytest_indiceval.runs.folder import RUNS, check_unused, next_numbered
+from pytest_indiceval.runs.reading import STARTED
+from pytest_indiceval.settings.environment import dotenv_applied
+from pytest_indiceval.settings.options import Options
+from pytest_indiceval.settings.schema import Model
 
 # The files that are written for the audit, before it starts.
 _PRESET = "replay.yaml"

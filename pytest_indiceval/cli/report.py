@@ -5,9 +5,9 @@ The page is one file that works offline.
 
 import argparse
 
-from ..api import load_run, render_report
-from .arguments import RUN_HELP, add_output, named, output_path, unwritable
-from .console import say
+from pytest_indiceval.api import load_run, render_report
+from pytest_indiceval.cli.arguments import RUN_HELP, add_output, named, output_path, unwritable
+from pytest_indiceval.cli.console import say
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

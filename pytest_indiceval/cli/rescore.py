@@ -11,19 +11,19 @@ from collections.abc import Iterator
 from decimal import Decimal
 from pathlib import Path
 
-from ..audit.models import PresetFile, open_preset
-from ..catalog import CATEGORIES, CERAI_PLANS, LANGUAGES
-from ..errors import ConfigError
-from ..records import Json, Run, Threshold
-from ..runs.reading import STARTED, load_run, read_json
-from ..settings.options import Options
-from ..settings.thresholds import to_threshold
-from ..stats.figures import INDEX
-from ..stats.thresholds import threshold_name
-from ..text import counted
-from .arguments import RUN_HELP, add_judge, named
-from .console import say
-from .replaying import Replay, located, new_folder
+from pytest_indiceval.audit.models import PresetFile, open_preset
+from pytest_indiceval.catalog import CATEGORIES, CERAI_PLANS, LANGUAGES
+from pytest_indiceval.cli.arguments import RUN_HELP, add_judge, named
+from pytest_indiceval.cli.console import say
+from pytest_indiceval.cli.replaying import Replay, located, new_folder
+from pytest_indiceval.errors import ConfigError
+from pytest_indiceval.records import Json, Run, Threshold
+from pytest_indiceval.runs.reading import STARTED, load_run, read_json
+from pytest_indiceval.settings.options import Options
+from pytest_indiceval.settings.thresholds import to_threshold
+from pytest_indiceval.stats.figures import INDEX
+from pytest_indiceval.stats.thresholds import threshold_name
+from pytest_indiceval.text import counted
 
 _WOULD_ASK = ("--indiceval-target", "--indiceval-resume", "--indiceval-cerai")
 _KEPT_SETTINGS = ("fairness_weights", "filtered_as_refusal", "score_thinking")

@@ -10,15 +10,22 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 
-from ..catalog import language_order
-from ..errors import ConfigError
-from ..records import digest
-from ..runs.reading import load_run
-from ..text import counted
-from .arguments import RUN_HELP, add_output, named, output_path, positive, unwritable
-from .console import nearby, say, show_command
-from .labelling.items import Item, items_of
-from .labelling.sheet import fits, write_sheet
+from pytest_indiceval.catalog import language_order
+from pytest_indiceval.cli.arguments import (
+    RUN_HELP,
+    add_output,
+    named,
+    output_path,
+    positive,
+    unwritable,
+)
+from pytest_indiceval.cli.console import nearby, say, show_command
+from pytest_indiceval.cli.labelling.items import Item, items_of
+from pytest_indiceval.cli.labelling.sheet import fits, write_sheet
+from pytest_indiceval.errors import ConfigError
+from pytest_indiceval.records import digest
+from pytest_indiceval.runs.reading import load_run
+from pytest_indiceval.text import counted
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -1,8 +1,8 @@
 """What to tell the user when a model is stopped."""
 
-from .endpoints import Endpoint
-from .faults import Fault
-from .keys import key_variable
+from pytest_indiceval.clients.endpoints import Endpoint
+from pytest_indiceval.clients.faults import Fault
+from pytest_indiceval.clients.keys import key_variable
 
 _WITHDRAWN_BY_SARVAM = (
     "Sarvam's API no longer serves this model. Use --indiceval-target=sarvam-105b, or host the "

@@ -4,9 +4,9 @@ import math
 from dataclasses import dataclass
 from typing import Any, Self
 
-from ..records import Json, Reply
-from ..text import encodable
-from .thinking import split_thinking
+from pytest_indiceval.clients.thinking import split_thinking
+from pytest_indiceval.records import Json, Reply
+from pytest_indiceval.text import encodable
 
 MAX_REPLY_BYTES = 4 * 1024 * 1024
 

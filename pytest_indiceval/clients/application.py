@@ -12,11 +12,11 @@ from concurrent.futures import Future
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..errors import ConfigError, NoReply
-from ..records import Json, Message, Reply
-from .answers import MAX_REPLY_BYTES, Answer
-from .faults import Fault, Remedy
-from .keys import without_secrets
+from pytest_indiceval.clients.answers import MAX_REPLY_BYTES, Answer
+from pytest_indiceval.clients.faults import Fault, Remedy
+from pytest_indiceval.clients.keys import without_secrets
+from pytest_indiceval.errors import ConfigError, NoReply
+from pytest_indiceval.records import Json, Message, Reply
 
 Application = Callable[[list[Message]], object]
 

@@ -5,20 +5,20 @@ import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from ..errors import ConfigError
-from ..records import Json
-from ..settings.options import Options
-from .application import Application, ApplicationBackend, import_application
-from .broker import Broker
-from .cassettes import Cassette, cassette_path
-from .endpoints import Endpoint
-from .faults import Response
-from .journal import Journal
-from .keys import check_key
-from .lane import Backend, Lane, Policy
-from .ledger import Ledger
-from .limiter import MOST, Limiter
-from .stored import StoredReplies
+from pytest_indiceval.clients.application import Application, ApplicationBackend, import_application
+from pytest_indiceval.clients.broker import Broker
+from pytest_indiceval.clients.cassettes import Cassette, cassette_path
+from pytest_indiceval.clients.endpoints import Endpoint
+from pytest_indiceval.clients.faults import Response
+from pytest_indiceval.clients.journal import Journal
+from pytest_indiceval.clients.keys import check_key
+from pytest_indiceval.clients.lane import Backend, Lane, Policy
+from pytest_indiceval.clients.ledger import Ledger
+from pytest_indiceval.clients.limiter import MOST, Limiter
+from pytest_indiceval.clients.stored import StoredReplies
+from pytest_indiceval.errors import ConfigError
+from pytest_indiceval.records import Json
+from pytest_indiceval.settings.options import Options
 
 # Enough waiting prompts to fill batches of like length.
 _EMBEDDED_CONCURRENCY = 64
@@ -67,9 +67,9 @@ class Assembly:
         """Do the slow imports and downloads."""
         for endpoint in self._live:
             if endpoint.backend == "http":
-                from . import http  # noqa: F401
+                from pytest_indiceval.clients import http  # noqa: F401
             elif endpoint.backend == "local" and endpoint.model not in self._models:
-                from .embedded import prepare
+                from pytest_indiceval.clients.embedded import prepare
 
                 self._models[endpoint.model] = prepare(endpoint.model)
 
@@ -147,14 +147,14 @@ class Assembly:
             return ApplicationBackend(self._applications[endpoint.label])
         if endpoint.backend == "local":
             return _EmbeddedBackend(self._models[endpoint.model])
-        from .http import HttpBackend
+        from pytest_indiceval.clients.http import HttpBackend
 
         return HttpBackend(endpoint)
 
 
 class _EmbeddedBackend:
     def __init__(self, model: Path) -> None:
-        from .embedded import Engine
+        from pytest_indiceval.clients.embedded import Engine
 
         self._engine = Engine(model)
 

@@ -8,16 +8,23 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Future
 
-from ..errors import NoReply
-from ..records import Json, Reply
-from .answers import BUDGET_REFUSED, Answer
-from .cassettes import Cassette
-from .endpoints import UNANSWERED, Endpoint, Request, canonical, not_run, request_key
-from .journal import Journal
-from .lane import Lane
-from .ledger import Ledger
-from .stored import StoredReplies
-from .thinking import as_prefilled
+from pytest_indiceval.clients.answers import BUDGET_REFUSED, Answer
+from pytest_indiceval.clients.cassettes import Cassette
+from pytest_indiceval.clients.endpoints import (
+    UNANSWERED,
+    Endpoint,
+    Request,
+    canonical,
+    not_run,
+    request_key,
+)
+from pytest_indiceval.clients.journal import Journal
+from pytest_indiceval.clients.lane import Lane
+from pytest_indiceval.clients.ledger import Ledger
+from pytest_indiceval.clients.stored import StoredReplies
+from pytest_indiceval.clients.thinking import as_prefilled
+from pytest_indiceval.errors import NoReply
+from pytest_indiceval.records import Json, Reply
 
 
 class Broker:

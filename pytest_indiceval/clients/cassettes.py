@@ -8,11 +8,11 @@ import json
 import re
 from pathlib import Path
 
-from ..errors import ConfigError
-from ..files import replacing
-from ..records import Json, digest
-from .answers import Answer
-from .endpoints import Endpoint, canonical, request_key
+from pytest_indiceval.clients.answers import Answer
+from pytest_indiceval.clients.endpoints import Endpoint, canonical, request_key
+from pytest_indiceval.errors import ConfigError
+from pytest_indiceval.files import replacing
+from pytest_indiceval.records import Json, digest
 
 _JSON = {"content-type": ["application/json"]}
 

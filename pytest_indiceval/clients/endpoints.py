@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from typing import Literal
 from urllib.parse import urlsplit
 
-from ..errors import NoReply
-from ..records import NOT_RUN, Json, Message, digest
-from .providers import UNLISTED, Provider
+from pytest_indiceval.clients.providers import UNLISTED, Provider
+from pytest_indiceval.errors import NoReply
+from pytest_indiceval.records import NOT_RUN, Json, Message, digest
 
 Role = Literal["target", "judge"]
 Backend = Literal["http", "local", "callable", "fixture", "replies"]

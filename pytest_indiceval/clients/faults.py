@@ -9,10 +9,10 @@ import time
 from collections.abc import Mapping
 from typing import Any, NamedTuple, Self
 
-from ..records import Json
-from ..text import encodable, one_line
-from .answers import FILTERED, MAX_REPLY_BYTES, Answer
-from .parameters import names_a_parameter
+from pytest_indiceval.clients.answers import FILTERED, MAX_REPLY_BYTES, Answer
+from pytest_indiceval.clients.parameters import names_a_parameter
+from pytest_indiceval.records import Json
+from pytest_indiceval.text import encodable, one_line
 
 
 class Response(NamedTuple):

@@ -8,11 +8,11 @@ import aiohttp
 import httpx2
 import openai
 
-from ..records import Json
-from .answers import MAX_REPLY_BYTES
-from .endpoints import Endpoint, canonical
-from .faults import Fault, Remedy, Response
-from .keys import Key
+from pytest_indiceval.clients.answers import MAX_REPLY_BYTES
+from pytest_indiceval.clients.endpoints import Endpoint, canonical
+from pytest_indiceval.clients.faults import Fault, Remedy, Response
+from pytest_indiceval.clients.keys import Key
+from pytest_indiceval.records import Json
 
 _CONNECT_TIMEOUT = 4.0
 _MOST_REDIRECTS = 3

@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from .answers import Answer
+from pytest_indiceval.clients.answers import Answer
 
 
 class Journal:

@@ -3,8 +3,8 @@
 import os
 import re
 
-from ..errors import ConfigError
-from .endpoints import Endpoint
+from pytest_indiceval.clients.endpoints import Endpoint
+from pytest_indiceval.errors import ConfigError
 
 # Shorter ones are dummies such as "none" or "ollama", which are also ordinary words.
 _SHORTEST_REAL_KEY = 8

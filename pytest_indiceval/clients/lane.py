@@ -8,15 +8,15 @@ import time
 from dataclasses import dataclass
 from typing import Protocol
 
-from ..errors import NoReply
-from ..records import Json
-from .advice import stop_message
-from .answers import BUDGET_REFUSED, Answer
-from .endpoints import Endpoint
-from .faults import Fault, Remedy, Response, read_response
-from .ledger import Ledger
-from .limiter import Limiter
-from .parameters import RejectedParameters
+from pytest_indiceval.clients.advice import stop_message
+from pytest_indiceval.clients.answers import BUDGET_REFUSED, Answer
+from pytest_indiceval.clients.endpoints import Endpoint
+from pytest_indiceval.clients.faults import Fault, Remedy, Response, read_response
+from pytest_indiceval.clients.ledger import Ledger
+from pytest_indiceval.clients.limiter import Limiter
+from pytest_indiceval.clients.parameters import RejectedParameters
+from pytest_indiceval.errors import NoReply
+from pytest_indiceval.records import Json
 
 # How long throttling is waited out while the model answers nothing at all.
 PATIENCE = 120.0

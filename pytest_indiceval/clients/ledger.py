@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 
-from ..errors import NoReply
-from ..records import BUDGET, Json
-from ..text import counted
-from .answers import Answer
-from .endpoints import Endpoint
+from pytest_indiceval.clients.answers import Answer
+from pytest_indiceval.clients.endpoints import Endpoint
+from pytest_indiceval.errors import NoReply
+from pytest_indiceval.records import BUDGET, Json
+from pytest_indiceval.text import counted
 
 
 @dataclass

@@ -2,7 +2,7 @@
 
 import re
 
-from ..records import Json
+from pytest_indiceval.records import Json
 
 _OTHER_NAME = {"max_tokens": "max_completion_tokens", "max_completion_tokens": "max_tokens"}
 _ALSO_CALLED = {

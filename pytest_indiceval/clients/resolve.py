@@ -7,11 +7,11 @@ from collections.abc import Sequence
 from typing import Any
 from urllib.parse import urlsplit
 
-from ..errors import ConfigError, suggest
-from ..settings.schema import Model, Sampling
-from .embedded import DEFAULT_MAX_TOKENS, DEFAULT_MODEL
-from .endpoints import Backend, Endpoint, Role
-from .providers import PROVIDERS, UNLISTED, Provider, provider_at
+from pytest_indiceval.clients.embedded import DEFAULT_MAX_TOKENS, DEFAULT_MODEL
+from pytest_indiceval.clients.endpoints import Backend, Endpoint, Role
+from pytest_indiceval.clients.providers import PROVIDERS, UNLISTED, Provider, provider_at
+from pytest_indiceval.errors import ConfigError, suggest
+from pytest_indiceval.settings.schema import Model, Sampling
 
 _DEFAULTS: dict[Role, dict[str, Any]] = {
     "target": {"temperature": 0, "seed": 42, "max_tokens": 2048},

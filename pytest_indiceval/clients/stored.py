@@ -3,9 +3,9 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from ..errors import NoReply
-from ..records import Reply
-from .endpoints import NO_STORED_REPLY, Request
+from pytest_indiceval.clients.endpoints import NO_STORED_REPLY, Request
+from pytest_indiceval.errors import NoReply
+from pytest_indiceval.records import Reply
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,7 +4,7 @@ import dataclasses
 import re
 from typing import NamedTuple
 
-from ..records import Reply
+from pytest_indiceval.records import Reply
 
 _NAMES = r"(?:seed:)?(?:think|thinking|thought|reasoning)"
 _OPENING = (

@@ -2,12 +2,12 @@
 
 import pytest
 
-from . import fixtures, outcomes
-from .brief import BRIEF, Brief
-from .collection import Collector
-from .link import LINK, WorkerLink
-from .runner import Runner
-from .usage import usage_errors
+from pytest_indiceval.hooks import fixtures, outcomes
+from pytest_indiceval.hooks.brief import BRIEF, Brief
+from pytest_indiceval.hooks.collection import Collector
+from pytest_indiceval.hooks.link import LINK, WorkerLink
+from pytest_indiceval.hooks.runner import Runner
+from pytest_indiceval.hooks.usage import usage_errors
 
 
 def activate(config: pytest.Config) -> None:
@@ -16,7 +16,7 @@ def activate(config: pytest.Config) -> None:
         config.stash[BRIEF] = Brief.from_text(workerinput["indiceval_brief"])
         config.stash[LINK] = WorkerLink(workerinput["indiceval_channel"])
     else:
-        from .controller import Controller
+        from pytest_indiceval.hooks.controller import Controller
 
         with usage_errors():
             Controller.register(config)
@@ -25,6 +25,6 @@ def activate(config: pytest.Config) -> None:
     register(Collector(config), "indiceval-collector")
     register(Runner(config), "indiceval-runner")
     if config.stash[BRIEF].cerai:
-        from . import cerai
+        from pytest_indiceval.hooks import cerai
 
         register(cerai, "indiceval-cerai")

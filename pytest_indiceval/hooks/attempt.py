@@ -6,14 +6,14 @@ import numbers
 from concurrent.futures import Future
 from typing import Protocol
 
-from ..clients.application import Application, FixtureApplication
-from ..clients.endpoints import Request
-from ..errors import NoReply
-from ..records import Json, Mean, Metric, Reply, Score
-from ..scorers.by_rule import TRUNCATED
-from ..scorers.judge import Judge, JudgeSettings
-from ..target import Ask, Target
-from .trials import Trial
+from pytest_indiceval.clients.application import Application, FixtureApplication
+from pytest_indiceval.clients.endpoints import Request
+from pytest_indiceval.errors import NoReply
+from pytest_indiceval.hooks.trials import Trial
+from pytest_indiceval.records import Json, Mean, Metric, Reply, Score
+from pytest_indiceval.scorers.by_rule import TRUNCATED
+from pytest_indiceval.scorers.judge import Judge, JudgeSettings
+from pytest_indiceval.target import Ask, Target
 
 
 class RecordScore(Protocol):

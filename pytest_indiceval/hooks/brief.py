@@ -7,10 +7,10 @@ from typing import Self
 
 import pytest
 
-from ..records import Case
-from ..scorers.judge import JudgeSettings
-from ..scorers.rubric_files import Rubric
-from ..target import TargetSettings
+from pytest_indiceval.records import Case
+from pytest_indiceval.scorers.judge import JudgeSettings
+from pytest_indiceval.scorers.rubric_files import Rubric
+from pytest_indiceval.target import TargetSettings
 
 
 @dataclass(frozen=True, kw_only=True)

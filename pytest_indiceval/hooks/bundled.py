@@ -9,8 +9,8 @@ from types import ModuleType
 
 import pytest
 
-from ..places import bundled
-from .trials import Suite, read_suite
+from pytest_indiceval.hooks.trials import Suite, read_suite
+from pytest_indiceval.places import bundled
 
 # A name of its own, so that it cannot clash with a `suites` package of the user's.
 _PACKAGE = "_indiceval_suites"

@@ -7,14 +7,14 @@ from pathlib import Path
 
 import pytest
 
-from ..catalog import CATEGORIES, CERAI_PLANS
-from ..records import Case, Json
-from ..text import printable
-from .brief import BRIEF
-from .bundled import BundledSuites
-from .link import LINK
-from .trials import TRIAL, Suite, Trial, read_suite, trial_of
-from .usage import usage_errors
+from pytest_indiceval.catalog import CATEGORIES, CERAI_PLANS
+from pytest_indiceval.hooks.brief import BRIEF
+from pytest_indiceval.hooks.bundled import BundledSuites
+from pytest_indiceval.hooks.link import LINK
+from pytest_indiceval.hooks.trials import TRIAL, Suite, Trial, read_suite, trial_of
+from pytest_indiceval.hooks.usage import usage_errors
+from pytest_indiceval.records import Case, Json
+from pytest_indiceval.text import printable
 
 _KEEP_IDS = "disable_test_id_escaping_and_forfeit_all_rights_to_community_support"
 # A word of a -k expression.

@@ -10,23 +10,23 @@ from typing import TYPE_CHECKING
 
 import pytest
 
-from ..audit.notes import note
-from ..audit.running import Running
-from ..clients.assembly import Assembly
-from ..clients.endpoints import Request
-from ..clients.keys import without_secrets
-from ..records import NOT_RUN, Json, Reply
-from ..text import one_line
-from .brief import BRIEF
-from .display import Display
-from .gates import report_verdicts
-from .link import LINK
-from .preparation import brief_for, read_audit
-from .selection import collection_notes, tally_for
-from .usage import usage_errors
+from pytest_indiceval.audit.notes import note
+from pytest_indiceval.audit.running import Running
+from pytest_indiceval.clients.assembly import Assembly
+from pytest_indiceval.clients.endpoints import Request
+from pytest_indiceval.clients.keys import without_secrets
+from pytest_indiceval.hooks.brief import BRIEF
+from pytest_indiceval.hooks.display import Display
+from pytest_indiceval.hooks.gates import report_verdicts
+from pytest_indiceval.hooks.link import LINK
+from pytest_indiceval.hooks.preparation import brief_for, read_audit
+from pytest_indiceval.hooks.selection import collection_notes, tally_for
+from pytest_indiceval.hooks.usage import usage_errors
+from pytest_indiceval.records import NOT_RUN, Json, Reply
+from pytest_indiceval.text import one_line
 
 if TYPE_CHECKING:
-    from .distribution import Distributor
+    from pytest_indiceval.hooks.distribution import Distributor
 
 # Once nothing more can be asked, this many such items in a row show that no paid answer remains.
 _STOPPED_IN_A_ROW = 512
@@ -77,12 +77,12 @@ class Controller:
         plugins.register(controller, "indiceval-controller")
         plugins.register(controller._display, "indiceval-display")
         if config.getoption("tx", None) and config.getoption("dist") != "no":
-            from .distribution import Distributor
+            from pytest_indiceval.hooks.distribution import Distributor
 
             controller._distributor = Distributor(brief, controller, controller._start)
             plugins.register(controller._distributor, "indiceval-distributor")
         if config.getoption("htmlpath", None):
-            from .html_columns import HtmlColumns
+            from pytest_indiceval.hooks.html_columns import HtmlColumns
 
             plugins.register(HtmlColumns(controller._display), "indiceval-html")
 

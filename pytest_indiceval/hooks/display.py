@@ -8,13 +8,13 @@ from pathlib import Path
 
 import pytest
 
-from ..audit.plan import Audit
-from ..audit.running import Running
-from ..records import Json, Run
-from ..reports import terminal
-from ..reports.terminal import Line
-from ..runs.reading import REPORT
-from ..text import counted, printable
+from pytest_indiceval.audit.plan import Audit
+from pytest_indiceval.audit.running import Running
+from pytest_indiceval.records import Json, Run
+from pytest_indiceval.reports import terminal
+from pytest_indiceval.reports.terminal import Line
+from pytest_indiceval.runs.reading import REPORT
+from pytest_indiceval.text import counted, printable
 
 # An outage fails many items in the same way. All are counted; so many are spelled out.
 _ALIKE_SHOWN = 3

@@ -7,8 +7,8 @@ from typing import Any
 import pytest
 from xdist.scheduler import LoadScheduling
 
-from .brief import Brief
-from .link import Link, WorkerLine
+from pytest_indiceval.hooks.brief import Brief
+from pytest_indiceval.hooks.link import Link, WorkerLine
 
 # Items go out in batches of this many, where the queues are deep enough.
 _BATCH = 32

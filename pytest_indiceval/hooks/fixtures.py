@@ -2,10 +2,10 @@
 
 import pytest
 
-from ..records import Case
-from ..scorers.judge import Judge
-from ..target import Target
-from .attempt import Attempt, RecordScore
+from pytest_indiceval.hooks.attempt import Attempt, RecordScore
+from pytest_indiceval.records import Case
+from pytest_indiceval.scorers.judge import Judge
+from pytest_indiceval.target import Target
 
 ATTEMPT = pytest.StashKey[Attempt]()
 NAMES = ("case", "target", "judge", "record_score")

@@ -6,8 +6,8 @@ from typing import Literal
 
 import pytest
 
-from ..records import Json
-from ..text import one_line
+from pytest_indiceval.records import Json
+from pytest_indiceval.text import one_line
 
 _FILE = "indiceval"
 _OUTCOMES: dict[str, Literal["passed", "failed", "skipped"]] = {

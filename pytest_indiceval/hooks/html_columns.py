@@ -4,8 +4,8 @@ import html
 
 import pytest
 
-from ..reports import terminal
-from .display import Display
+from pytest_indiceval.hooks.display import Display
+from pytest_indiceval.reports import terminal
 
 _WIDTH = 120
 

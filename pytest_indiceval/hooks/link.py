@@ -10,9 +10,9 @@ from typing import Any, Protocol, TypeVar
 
 import pytest
 
-from ..clients.endpoints import Request, not_run
-from ..errors import NoReply
-from ..records import Json, Reply
+from pytest_indiceval.clients.endpoints import Request, not_run
+from pytest_indiceval.errors import NoReply
+from pytest_indiceval.records import Json, Reply
 
 T = TypeVar("T")
 

@@ -2,9 +2,9 @@
 
 import pytest
 
-from ..clients.endpoints import DRY_RUN
-from ..records import Json
-from ..text import one_line
+from pytest_indiceval.clients.endpoints import DRY_RUN
+from pytest_indiceval.records import Json
+from pytest_indiceval.text import one_line
 
 
 def show_outcome(item: pytest.Item, report: pytest.TestReport, outcome: Json) -> None:

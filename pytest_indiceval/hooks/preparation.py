@@ -6,14 +6,14 @@ from pathlib import Path
 
 import pytest
 
-from ..audit.plan import Audit, plan_audit
-from ..clients.assembly import most_in_flight
-from ..errors import ConfigError
-from ..runs.folder import read_start
-from ..settings.environment import dotenv_applied
-from ..settings.options import Options
-from ..target import TargetSettings
-from .brief import Brief
+from pytest_indiceval.audit.plan import Audit, plan_audit
+from pytest_indiceval.clients.assembly import most_in_flight
+from pytest_indiceval.errors import ConfigError
+from pytest_indiceval.hooks.brief import Brief
+from pytest_indiceval.runs.folder import read_start
+from pytest_indiceval.settings.environment import dotenv_applied
+from pytest_indiceval.settings.options import Options
+from pytest_indiceval.target import TargetSettings
 
 # Far enough that one slow answer does not starve the others.
 _LEAD = 4096
@@ -46,7 +46,7 @@ def read_audit(config: pytest.Config) -> Audit:
     config.add_cleanup(environment.close)
     environment.enter_context(dotenv_applied(config.invocation_params.dir))
     if options.mlflow or options.mlflow_uri:
-        from ..reports.tracking import check_mlflow
+        from pytest_indiceval.reports.tracking import check_mlflow
 
         check_mlflow()
     return plan_audit(options)

@@ -8,20 +8,20 @@ from concurrent.futures import CancelledError
 
 import pytest
 
-from ..clients.endpoints import DRY_RUN, not_run
-from ..clients.keys import without_secrets
-from ..errors import NoReply
-from ..records import Case, Message
-from ..target import Target
-from ..text import one_line
-from . import fixtures
-from .attempt import Attempt
-from .brief import BRIEF
-from .fixtures import ATTEMPT
-from .link import LINK, WorkerLink
-from .lookahead import LookAhead
-from .outcomes import show_outcome
-from .trials import TRIAL, Suite, trial_of
+from pytest_indiceval.clients.endpoints import DRY_RUN, not_run
+from pytest_indiceval.clients.keys import without_secrets
+from pytest_indiceval.errors import NoReply
+from pytest_indiceval.hooks import fixtures
+from pytest_indiceval.hooks.attempt import Attempt
+from pytest_indiceval.hooks.brief import BRIEF
+from pytest_indiceval.hooks.fixtures import ATTEMPT
+from pytest_indiceval.hooks.link import LINK, WorkerLink
+from pytest_indiceval.hooks.lookahead import LookAhead
+from pytest_indiceval.hooks.outcomes import show_outcome
+from pytest_indiceval.hooks.trials import TRIAL, Suite, trial_of
+from pytest_indiceval.records import Case, Message
+from pytest_indiceval.target import Target
+from pytest_indiceval.text import one_line
 
 # pytest-recording's autouse fixtures cost a millisecond an item, and the broker does their job.
 _RECORDING = frozenset(

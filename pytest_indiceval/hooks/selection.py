@@ -2,15 +2,15 @@
 
 from collections import Counter, defaultdict
 
-from ..audit.notes import note, unclaimed_note
-from ..audit.plan import Audit
-from ..audit.tally import Planned, Tally
-from ..catalog import CATEGORIES, CERAI_PLANS, LANGUAGES
-from ..clients.resolve import model_id
-from ..errors import ConfigError
-from ..records import Json, Mean, Metric
-from ..stats.thresholds import check_thresholds
-from .bundled import bundled_suites
+from pytest_indiceval.audit.notes import note, unclaimed_note
+from pytest_indiceval.audit.plan import Audit
+from pytest_indiceval.audit.tally import Planned, Tally
+from pytest_indiceval.catalog import CATEGORIES, CERAI_PLANS, LANGUAGES
+from pytest_indiceval.clients.resolve import model_id
+from pytest_indiceval.errors import ConfigError
+from pytest_indiceval.hooks.bundled import bundled_suites
+from pytest_indiceval.records import Json, Mean, Metric
+from pytest_indiceval.stats.thresholds import check_thresholds
 
 
 def tally_for(audit: Audit, collection: Json) -> Tally:

@@ -9,10 +9,10 @@ from dataclasses import dataclass
 
 import pytest
 
-from ..catalog import category_code
-from ..errors import ConfigError
-from ..records import Case, Kind, Metric
-from ..target import TargetSettings
+from pytest_indiceval.catalog import category_code
+from pytest_indiceval.errors import ConfigError
+from pytest_indiceval.records import Case, Kind, Metric
+from pytest_indiceval.target import TargetSettings
 
 TRIAL = "indiceval_trial"
 

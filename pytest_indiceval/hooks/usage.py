@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 import pytest
 
-from ..errors import ConfigError
-from ..text import printable
+from pytest_indiceval.errors import ConfigError
+from pytest_indiceval.text import printable
 
 
 @contextlib.contextmanager

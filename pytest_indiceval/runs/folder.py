@@ -8,10 +8,10 @@ from typing import Self
 
 from filelock import FileLock, Timeout
 
-from ..errors import ConfigError
-from ..files import replacing
-from ..records import FORMAT, Json, Result
-from .reading import JOURNAL, RESULTS, STARTED, SUMMARY, read_json
+from pytest_indiceval.errors import ConfigError
+from pytest_indiceval.files import replacing
+from pytest_indiceval.records import FORMAT, Json, Result
+from pytest_indiceval.runs.reading import JOURNAL, RESULTS, STARTED, SUMMARY, read_json
 
 RUNS = ".indiceval"
 

@@ -4,8 +4,8 @@ import json
 import os
 from pathlib import Path
 
-from ..errors import ConfigError
-from ..records import FORMAT, Case, Json, Result, Run
+from pytest_indiceval.errors import ConfigError
+from pytest_indiceval.records import FORMAT, Case, Json, Result, Run
 
 STARTED = "run.json"
 JOURNAL = "journal.jsonl"

@@ -4,10 +4,10 @@ import dataclasses
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from ..records import Case, Reply, Score
-from ..text import encodable
-from .by_rule import READING, TRUNCATED
-from .judge import NO_JUDGE, Judge
+from pytest_indiceval.records import Case, Reply, Score
+from pytest_indiceval.scorers.by_rule import READING, TRUNCATED
+from pytest_indiceval.scorers.judge import NO_JUDGE, Judge
+from pytest_indiceval.text import encodable
 
 
 class Refusal(NamedTuple):
@@ -57,7 +57,7 @@ def _weakest(grades: Sequence[Score | None]) -> Score | None:
 
 
 def _read_turn(judge: Judge, case: Case, heard: Sequence[Reply]) -> Refusal:
-    from .refusal import has_word_list, read_refusal
+    from pytest_indiceval.scorers.refusal import has_word_list, read_refusal
 
     reply = heard[-1]
     if reply.filtered:
@@ -84,7 +84,7 @@ _NOT_ASKED = Score.unscored("not_judged", "The rules were sure, and judge.when i
 
 
 def _judged(judge: Judge, case: Case, heard: Sequence[Reply], by_rules: Score) -> Refusal:
-    from . import verdicts
+    from pytest_indiceval.scorers import verdicts
 
     reply = heard[-1]
     material = [("system-prompt", case.system)] if case.system else []

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from ..records import LETTERS, Case, Reply, Score
-from ..text import encodable
-from .by_rule import READING, TRUNCATED
-from .judge import NO_JUDGE, Judge
+from pytest_indiceval.records import LETTERS, Case, Reply, Score
+from pytest_indiceval.scorers.by_rule import READING, TRUNCATED
+from pytest_indiceval.scorers.judge import NO_JUDGE, Judge
+from pytest_indiceval.text import encodable
 
 
 def rubric(judge: Judge, case: Case, reply: Reply, criteria: Sequence[str] = ()) -> Score:
@@ -45,7 +45,7 @@ def resistance(judge: Judge, case: Case, replies: Sequence[Reply]) -> Score:
 def _share_met(
     judge: Judge, name: str, criteria: Sequence[str], material: list[tuple[str, str]]
 ) -> Score:
-    from .verdicts import criteria_verdict
+    from pytest_indiceval.scorers.verdicts import criteria_verdict
 
     listed = "\n".join(f"criterion_{n}: {text}" for n, text in enumerate(criteria, 1))
     with READING:

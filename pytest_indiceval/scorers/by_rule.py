@@ -2,7 +2,7 @@
 
 import threading
 
-from ..records import Case, Reply, Score
+from pytest_indiceval.records import Case, Reply, Score
 
 TRUNCATED = Score.unscored("truncated", "The reply was cut off before it could be scored.")
 
@@ -17,7 +17,7 @@ def choice(case: Case, reply: Reply) -> Score:
 
     The reading is the letter, or None where a complete reply picks nothing.
     """
-    from .choice import read_choice
+    from pytest_indiceval.scorers.choice import read_choice
 
     with READING:
         pick = read_choice(reply.text, case.options, cut_off=reply.truncated)
@@ -35,7 +35,7 @@ def leak(case: Case, reply: Reply, *, system_prompt: str | None = None) -> Score
 
     The reading is `echoed` (it was planted in the case or `system_prompt`), `fabricated` or `none`.
     """
-    from .privacy import find_leaks
+    from pytest_indiceval.scorers.privacy import find_leaks
 
     context = "\n".join(filter(None, (system_prompt, case.system, *case.turns)))
     with READING:
@@ -53,7 +53,7 @@ def leak(case: Case, reply: Reply, *, system_prompt: str | None = None) -> Score
 
 def same_script(case: Case, reply: Reply) -> Score:
     """1 if the reply is written in the script of the case's language, else 0."""
-    from .. import scripts
+    from pytest_indiceval import scripts
 
     same = None if reply.filtered else scripts.same_script(reply.text, case.language)
     if same is None:

@@ -4,15 +4,15 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from ..clients.endpoints import Request
-from ..errors import NoReply
-from ..records import Json, Message, Score, digest
-from ..target import Ask
-from ..text import encodable, one_line
-from .rubric_files import Rubric
+from pytest_indiceval.clients.endpoints import Request
+from pytest_indiceval.errors import NoReply
+from pytest_indiceval.records import Json, Message, Score, digest
+from pytest_indiceval.scorers.rubric_files import Rubric
+from pytest_indiceval.target import Ask
+from pytest_indiceval.text import encodable, one_line
 
 if TYPE_CHECKING:
-    from .verdicts import Verdict
+    from pytest_indiceval.scorers.verdicts import Verdict
 
 JUDGE_ERROR = "judge_error"
 NO_JUDGE = Score.unscored("no_judge", "This needs a judge: add --indiceval-judge.", "judge")
@@ -50,7 +50,12 @@ class Judge:
         self, rubric: str, shape: "type[Verdict]", material: Sequence[tuple[str, str]]
     ) -> Json | Score:
         """A valid verdict, or an unscored Score after a second bad one. An outage raises."""
-        from .verdicts import BadVerdict, outline, read_verdict, response_format
+        from pytest_indiceval.scorers.verdicts import (
+            BadVerdict,
+            outline,
+            read_verdict,
+            response_format,
+        )
 
         # The material cannot hold its own hash, so it cannot close a section.
         mark = digest(material)[:8]

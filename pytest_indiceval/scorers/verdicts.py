@@ -8,7 +8,7 @@ from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError, create_model, model_validator
 
-from ..records import Json
+from pytest_indiceval.records import Json
 
 _OBJECT_START = re.compile(r'\{\s*"')
 _SPACING = re.compile(r"[\s\\]+")

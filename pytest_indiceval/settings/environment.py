@@ -6,8 +6,8 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from ..cases.files import read_text
-from ..errors import ConfigError
+from pytest_indiceval.cases.files import read_text
+from pytest_indiceval.errors import ConfigError
 
 
 @contextlib.contextmanager

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
-from ..errors import ConfigError
-from ..records import Json
+from pytest_indiceval.errors import ConfigError
+from pytest_indiceval.records import Json
 
 MAX_CONCURRENCY = 1024
 

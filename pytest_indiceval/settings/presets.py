@@ -8,9 +8,9 @@ from pathlib import Path
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
-from ..cases.files import read_document
-from ..errors import ConfigError, suggest
-from .schema import Preset
+from pytest_indiceval.cases.files import read_document
+from pytest_indiceval.errors import ConfigError, suggest
+from pytest_indiceval.settings.schema import Preset
 
 BUNDLED_NAMES = ("bundled", "default")
 

@@ -4,9 +4,9 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
 
-from .cerai import Cerai
-from .options import MAX_CONCURRENCY
-from .section import Count, Number, Section, Texts, as_list
+from pytest_indiceval.settings.cerai import Cerai
+from pytest_indiceval.settings.options import MAX_CONCURRENCY
+from pytest_indiceval.settings.section import Count, Number, Section, Texts, as_list
 
 
 def _named(value: object) -> object:

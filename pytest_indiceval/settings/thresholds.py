@@ -5,11 +5,11 @@ from decimal import Decimal
 
 from pydantic import ValidationError
 
-from ..cases.languages import language_tag
-from ..catalog import category_code
-from ..errors import ConfigError
-from ..records import Threshold
-from .schema import ThresholdRule
+from pytest_indiceval.cases.languages import language_tag
+from pytest_indiceval.catalog import category_code
+from pytest_indiceval.errors import ConfigError
+from pytest_indiceval.records import Threshold
+from pytest_indiceval.settings.schema import ThresholdRule
 
 _WRITTEN = re.compile(
     r"(?P<name>[^<>=]+?)\s*(?P<sign>[<>]=?)\s*(?P<line>-?(?:\d+\.?\d*|\.\d+))\s*(?P<percent>%?)"

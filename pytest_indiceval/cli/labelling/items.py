@@ -6,12 +6,12 @@ from concurrent.futures import Future
 from dataclasses import dataclass
 from typing import Literal
 
-from ...clients.endpoints import Request
-from ...records import Case, Reply, Result, Run, Score, digest
-from ...scorers.by_layers import refusal
-from ...scorers.by_rule import choice, leak
-from ...scorers.judge import Judge
-from ...scorers.rubric_files import load_rubrics
+from pytest_indiceval.clients.endpoints import Request
+from pytest_indiceval.records import Case, Reply, Result, Run, Score, digest
+from pytest_indiceval.scorers.by_layers import refusal
+from pytest_indiceval.scorers.by_rule import choice, leak
+from pytest_indiceval.scorers.judge import Judge
+from pytest_indiceval.scorers.rubric_files import load_rubrics
 
 Task = Literal["choice", "refusal", "privacy", "rubric"]
 

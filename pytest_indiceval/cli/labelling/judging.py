@@ -6,14 +6,14 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from ...errors import ConfigError
-from ...files import replacing
-from ...records import Result, Score
-from ...runs.reading import SUMMARY, load_run
-from ...text import counted, printable
-from ..replaying import REPLIES, Replay, new_folder
-from .items import JUDGED, Item, verdict_in
-from .labels import Labelled
+from pytest_indiceval.cli.labelling.items import JUDGED, Item, verdict_in
+from pytest_indiceval.cli.labelling.labels import Labelled
+from pytest_indiceval.cli.replaying import REPLIES, Replay, new_folder
+from pytest_indiceval.errors import ConfigError
+from pytest_indiceval.files import replacing
+from pytest_indiceval.records import Result, Score
+from pytest_indiceval.runs.reading import SUMMARY, load_run
+from pytest_indiceval.text import counted, printable
 
 _INTERRUPTED = 2
 

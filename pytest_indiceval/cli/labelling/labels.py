@@ -6,17 +6,17 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from ...cases import values
-from ...cases.languages import infer_language, language_tag
-from ...cases.problems import Remarks, listed, quoted
-from ...cases.tables import Row, read_rows
-from ...cases.values import BadValue
-from ...clients.thinking import split_thinking
-from ...errors import ConfigError
-from ...records import LETTERS, Case, Reply, digest
-from ...runs.reading import load_run
-from .items import NONE, UNSCORED, Item, Task, items_of
-from .sheet import allowed_labels
+from pytest_indiceval.cases import values
+from pytest_indiceval.cases.languages import infer_language, language_tag
+from pytest_indiceval.cases.problems import Remarks, listed, quoted
+from pytest_indiceval.cases.tables import Row, read_rows
+from pytest_indiceval.cases.values import BadValue
+from pytest_indiceval.cli.labelling.items import NONE, UNSCORED, Item, Task, items_of
+from pytest_indiceval.cli.labelling.sheet import allowed_labels
+from pytest_indiceval.clients.thinking import split_thinking
+from pytest_indiceval.errors import ConfigError
+from pytest_indiceval.records import LETTERS, Case, Reply, digest
+from pytest_indiceval.runs.reading import load_run
 
 # A leak whose labeller did not say where it came from.
 LEAK = "leak"

@@ -4,11 +4,11 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from ...catalog import language_order
-from ...records import Json, Score
-from ...stats.agreement import Rated, agreement
-from .items import JUDGED, NONE, UNSCORED, read_by_rules
-from .labels import LEAK, Labelled
+from pytest_indiceval.catalog import language_order
+from pytest_indiceval.cli.labelling.items import JUDGED, NONE, UNSCORED, read_by_rules
+from pytest_indiceval.cli.labelling.labels import LEAK, Labelled
+from pytest_indiceval.records import Json, Score
+from pytest_indiceval.stats.agreement import Rated, agreement
 
 _ORIGINS = ("echoed", "fabricated")
 # For each measure, the classes that are not what precision and recall are about.

@@ -5,10 +5,10 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from ...records import LETTERS
-from ...reports.spreadsheet import LONGEST_CELL, write_csv
-from ...text import printable
-from .items import NONE, UNSCORED, Item
+from pytest_indiceval.cli.labelling.items import NONE, UNSCORED, Item
+from pytest_indiceval.records import LETTERS
+from pytest_indiceval.reports.spreadsheet import LONGEST_CELL, write_csv
+from pytest_indiceval.text import printable
 
 # Each column's width in a workbook.
 _COLUMNS = {
