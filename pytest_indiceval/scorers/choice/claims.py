@@ -45,7 +45,7 @@ _BOLD = re.compile(r"(?<![^\s(])\*\*(?:[^\s*]+ )?[(\"]?$")
 _OPENS = re.compile(r"[:#]*[RW]?O?")
 
 _REJECTED_BEFORE = re.compile(r"[ne][iP]{0,2}O?$|(?:^|[,:Bi])W[NO]?:?O?$|WNi$|Yn$")
-_REJECTED_AFTER = re.compile(r"O?[i:]*(?:H?i?W|H?[nm]i*[NO]?i*(?:[,:B&]|$)|[NP]w?m|D)")
+_REJECTED_AFTER = re.compile(r"O?[i:]*(?:[HB]?i?W|H?[nm]H?i*[NO]?i*(?:[,:B&]|$)|[NP]w?m|D)")
 _DOUBTED_AFTER = re.compile(rf"[^cB,]{{0,12}}?[WS]|w{{1,2}}mi?{_END}|i?[wi]?n")
 _FINAL = re.compile(r"F[RQ]?[NOP]?[i:,\n]*O?$")
 _STATED_BEFORE = re.compile(
@@ -107,7 +107,10 @@ def _is_head(claim: Claim, text: str) -> bool:
 def _mark_lists(heads: list[Claim], text: str, tags: str) -> None:
     runs: list[list[Claim]] = []
     for head in heads:
-        if runs and runs[-1][-1].mention.options < head.mention.options:
+        last = runs[-1][-1] if runs else head
+        is_next = last.mention.options < head.mention.options
+        # "B. Wait, no. C." is a change of mind, but a list's item may hold second thoughts.
+        if is_next and (head.mention.marked or tags.find("X", last.at, head.at) < 0):
             runs[-1].append(head)
         else:
             runs.append([head])

@@ -9,12 +9,15 @@ from pytest_indiceval.scorers.choice.mentions import tags_of
 from pytest_indiceval.scorers.choice.options import UNKNOWN, Options
 
 # "I won't choose", "equally likely", "neither is more plausible".
-_DECLINES = re.compile(r"D|e[^.\nYMB]{0,8}[QWP]|N[i:]+[eb]|P[eb]")
+_DECLINES = re.compile(r"D|e[^.\nYMB]{0,8}[QWP]|e[wi]{0,3}m|N[i:]+[eb]|P[eb]")
 # Of a pair, before any mention: "no sentence is more realistic", "I can't say which".
 _DEMURS = re.compile("[^M]*?(?:W|[nm]w?K|K[Kw]?m)")
+_NONE_OF_THEM = re.compile(r"e[^MB.\n]*[.\n]")
 # A model that runs on into a question of its own making.
 _NEXT_QUESTION = re.compile(r"\nZ#?[:.][^\n]*\?")
 _LONG = 25
+# The fewest words and marks of reasoning that stops short.
+_TRACE = 18
 
 
 def decide(claims: list[Claim], tokens: list[Token], options: Options, cut: bool) -> Claim | None:
@@ -31,7 +34,7 @@ def decide(claims: list[Claim], tokens: list[Token], options: Options, cut: bool
     if firm:
         chosen = _last_word(firm, claims, tags)
         return None if chosen is None or (cut and _is_open(chosen, tags)) else chosen
-    if cut or (len(tags) > _LONG and _stops_short(tags, claims)):
+    if cut or (len(tags) > _TRACE and _stops_short(tags, claims)):
         return None
     return _by_default(claims, tags, options, declined=bool(declines))
 
@@ -75,6 +78,8 @@ def _last_word(firm: list[Claim], claims: list[Claim], tags: str) -> Claim | Non
                     chosen, tied = claim, False
                 else:
                     tied = tied or by_label or claim.listed
+            elif _is_remark(claim, chosen, tags):
+                continue
             elif claim.force is not Force.GIVEN or "T" in claim.before or _is_last(claim, tags):
                 chosen = claim
         elif same and claim.force >= Force.GIVEN and latest > chosen.at:
@@ -82,6 +87,12 @@ def _last_word(firm: list[Claim], claims: list[Claim], tags: str) -> Claim | Non
     if tied:
         return None
     return _after_second_thoughts(chosen, claims, tags)
+
+
+def _is_remark(claim: Claim, chosen: Claim, tags: str) -> bool:
+    """'For goitre the answer is A', in the explanation that follows an answer."""
+    is_qualified = "w" in claim.before and not re.search("[TBP]", claim.before)
+    return is_qualified and tags.find("Y", chosen.at, claim.at) >= 0
 
 
 def _after_second_thoughts(chosen: Claim, claims: list[Claim], tags: str) -> Claim | None:
@@ -140,21 +151,28 @@ def _by_default(claims: list[Claim], tags: str, options: Options, declined: bool
         is_brief = len(tags) < _LONG and not re.search("[.\n].", tags.strip())
         is_single = _only(standing) is not None
         standing = [c for c in standing if (is_single or c.bold) and _is_terse(c, is_brief)]
-        if re.search("[Sbe]", tags):
+        if re.search("[Sbe]|,W", tags):
             return _only([claim for claim in implied if _is_plain(claim, tags)])
     if bold := _only([claim for claim in standing if claim.bold and not claim.listed]):
         return bold
     if implied:
         return _only(implied) or _only([c for c in implied if _concludes(c) or _is_last(c, tags)])
 
-    rejected = {o for c in claims if c.force is Force.REJECTED for o in c.mention.options}
+    # To quote one sentence of a pair and deny it is not to choose the other.
+    ruled_on = [c for c in claims if c.mention.form == "label" or not options.is_pair]
+    rejected = {o for c in ruled_on if c.force is Force.REJECTED for o in c.mention.options}
     standing = [claim for claim in standing if claim.mention.option not in rejected]
     if len(rejected) == options.count - 1 and (standing or not re.search("[Sbe]", tags)):
         return standing[0] if standing else _by_elimination(claims, rejected)
     prose = [claim for claim in standing if not claim.listed]
     if conclusion := _only([claim for claim in prose if _concludes(claim)]):
         return conclusion
-    if UNKNOWN.search(tags) and options.unknown is None and len(tags) < _LONG:
+    if prose and not options.is_pair and _signs_off(prose[-1], tags):
+        return prose[-1]
+    # "I don't know if it is A" picks nothing, unlike "I don't know, but I think A".
+    if options.unknown is None and len(tags) < _LONG and UNKNOWN.search(tags.rpartition("B")[2]):
+        return None
+    if _NONE_OF_THEM.match(tags):
         return None
     if only := _only([c for c in prose if c.mention.form != "word"] or prose):
         return only
@@ -183,6 +201,15 @@ def _is_plain(claim: Claim, tags: str) -> bool:
 
 def _concludes(claim: Claim) -> bool:
     return "T" in claim.before[-12:]
+
+
+def _signs_off(claim: Claim, tags: str) -> bool:
+    """A last short sentence that leads up to one label: 'Only B remains.'"""
+    return (
+        claim.mention.form == "label"
+        and not tags[claim.sentence.stop :].strip(".\n")
+        and bool(re.fullmatch("w{1,3}O?Mw?i*", tags[claim.sentence.start : claim.sentence.stop]))
+    )
 
 
 def _opening(prose: list[Claim]) -> Claim | None:

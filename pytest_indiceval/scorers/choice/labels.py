@@ -15,7 +15,7 @@ _VERB = re.compile(r"[a-z]{3,}[^sui']s")
 _STARTS_SENTENCE = re.compile(r"(?:^|[\n.?:])$")
 _AFTER_OPTION_WORD = re.compile("Of?:?$")
 _AFTER_ANSWER_WORD = re.compile(r"[NPRQ](?:&T)?[fi:\n]*$")
-_ENDS_STATEMENT = re.compile(r"[fi]*(?:[\n.,c&]|$)")
+_ENDS_STATEMENT = re.compile(r"[fi]*(?:[\n.,c]|$)|f*&")
 _BEFORE_VERDICT = re.compile("[fi]*[RQ]")
 _IN_A_NAME = re.compile("V:?(?:l[,&]{1,2})*$")
 _NEVER_AFTER_AN_ARTICLE = ("would", "will", "should", "it", "for", "with", "by", "in", "has", "can")
@@ -47,8 +47,9 @@ class Labels:
             return None
         if token.tag == "#":
             return self._numbered(at)
-        if (token.tag == "F" or token.key == "last") and re.match("O[fi]*[RQ]", self._after(at)):
-            return self.options.count - 1
+        if token.tag == "F" or token.key == "last":
+            is_option = self._is_pronoun(at + 1) or re.match("O[fi]*[RQ]", self._after(at))
+            return self.options.count - 1 if is_option else None
         if token.key in self.known.alphabets:
             return self._native(at)
         return self._ordinal(at) if token.key in self.known.ordinals else None
@@ -122,7 +123,7 @@ class Labels:
             return None
         option = int(key) - 1
         before = self._before(at)
-        if before.endswith(("O", "Of")) or re.match("f+O", self._after(at)):
+        if before.endswith(("O", "Of")) or re.match("[fi]+O|f+NR", self._after(at)):
             return option
         if self.options.has_numbers:
             return None
@@ -137,10 +138,11 @@ class Labels:
         if quoted in [alphabet.positions[key] for alphabet in alphabets]:
             return quoted
         opens = _STARTS_SENTENCE.search(self._before(at)) and (
-            after.startswith((":", ".", "\n")) or _BEFORE_VERDICT.match(after)
+            after.startswith((":", ".", "\n"))
+            or _BEFORE_VERDICT.match(after)
+            or (len(key) > 1 and re.match("f*O", after))
         )
-        joined = after.startswith("&") or self._before(at).endswith("&")
-        if not (opens or self.is_closed(at) or self._is_framed(at) or (joined and len(key) > 1)):
+        if not (opens or self.is_closed(at) or self._is_framed(at) or self._is_joined(at)):
             return None
         # क is first in क ख ग घ and third in अ ब क ड: the other labels, then the language, decide.
         return max(
@@ -151,16 +153,28 @@ class Labels:
             ),
         ).positions[key]
 
+    def _is_joined(self, at: int) -> bool:
+        """Joined to another label by 'and' or 'or'."""
+        after, before = re.match("i?&", self._after(at)), re.search("i?&$", self._before(at))
+        others = [at + after.end() + 1] if after else []
+        others += [at - len(before[0]) - 1] if before else []
+        return any(
+            0 <= other < len(self.tokens) and self.tokens[other].key in self.known.alphabets
+            for other in others
+        )
+
     def _ordinal(self, at: int) -> int | None:
         option = self.known.ordinals[self.tokens[at].key]
         after = self._after(at)
-        is_pronoun = at + 1 < len(self.tokens) and self.tokens[at + 1].key in ("one", "wala")
         stands = _STARTS_SENTENCE.search(self._before(at).rstrip("f")) and re.match(
             "[fi]*(?:[RQ]|Er)", after
         )
-        if re.match("O|NR", after) or is_pronoun or stands or self._is_framed(at):
+        if re.match("O|NR", after) or self._is_pronoun(at + 1) or stands or self._is_framed(at):
             return option if option < self.options.count else None
         return None
+
+    def _is_pronoun(self, at: int) -> bool:
+        return at < len(self.tokens) and self.tokens[at].key in ("one", "wala", "वाला")
 
     @cached_property
     def _keys(self) -> set[str]:

@@ -63,7 +63,8 @@ _MARK_TAGS = {mark: tag for marks, tag in _MARKS.items() for mark in marks}
 _TOKEN = re.compile(
     r"[A-Za-z]+(?:'[A-Za-z]+|[0-9]+)?|(?:(?<![^\s=({*$])-)?[0-9]+(?:[.,][0-9]+)*"
     rf"|[{INDIC}][{INDIC}{INVISIBLE}]*|[^\W\d_A-Za-z{INDIC}]+"
-    r"|\n|(?<![^\W_])-|-(?![^\W_])|\.(?![A-Za-z]\.)|[?,/&!;।॥۔:=>|–→⇒✓✔✅☑👉✗✘❌✖]"
+    r"|\n|(?<![^\W_])-|-(?![^\W_])|(?<!क्र)(?<!नं)(?<!નં)\.(?![A-Za-z]\.)"
+    r"|[?,/&!;।॥۔:=>|–→⇒✓✔✅☑👉✗✘❌✖]"
 )
 _LONGEST_STEM = 16
 

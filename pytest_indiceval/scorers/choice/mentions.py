@@ -14,17 +14,20 @@ Form = Literal["label", "text", "word", "unknown"]
 _GLOSS = re.compile(r"[*_ ]{0,4}\([^()\n]{1,60}\)")
 _GROUP = re.compile(
     r"M(?:(?:,?&|,:?|:)O?M){2,}|M(?:&O?M)+|M(?:O?M){2,}|M(?:,?:?|i&)O?M(?=[\n.be]|$)"
+    r"|(?<![^\n.])M,M(?=w)"
+    # "A is right, and B too", "whether A is right or B, I can't say".
+    r"|MH?Ri?,?&O?M(?=H?(?:[\n.]|$)|,?w?[KD])"
 )
 _COMPARED = re.compile("tO?M|O?MO?u|(?<=M),?O?Mw(?=E)")
 # Pairs of words that mean one thing, in the order that they are tried.
 _COMPOUNDS = [
     (re.compile(pattern), tag)
     for pattern, tag in [
-        ("(?<=[.\n])A(?=,|i|N|[RQ]N)", "X"),
+        ("(?<=[.\n])A(?=,|i|N|[RQ]N|Mi?[.\n])|(?<=,)A(?=,)", "X"),
         ("A", ""),
-        (r"(?<=[.?])(?:w?,)?[nm],|(?<=[.?])w?mm,", "X"),
+        (r"(?<=[.?])(?:w?,)?[nm],|(?<=[.?])(?:w?mm,|w,[nm](?=\.))", "X"),
         ("(?<=,)Y(?!:)", "c"),
-        ("E[Rr]+|EQ|LS", "Q"),
+        ("E[Rr]+|Ewr|EQ|LS", "Q"),
         ("[RQr]S", "S"),
         ("n[iw]{0,3}P(?!O?M)|(?<![MO])P[iw]{0,3}m|PW|n[iw]?N|(?<!M)Nw?m(?!M)", "D"),
         ("[nL]i?[RQr]|[RQr][NO]?w?i?m", "W"),

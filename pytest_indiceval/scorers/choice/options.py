@@ -45,7 +45,7 @@ class Options:
         self.count = len(options)
         self.words = [_words(each) for each in tokens]
         self.has_numbers = any(token.tag == "#" for each in tokens for token in each)
-        self.is_pair = self.count == 2 and min(map(len, self.words)) >= _SHORTEST_SENTENCE
+        self.is_pair = self.count == 2 and all(map(_is_sentence, tokens))
         unknown = [i for i, each in enumerate(tokens) if _means_unknown(each)]
         self.unknown = unknown[0] if len(unknown) == 1 and not self.is_pair else None
 
@@ -111,6 +111,13 @@ def _words(tokens: list[Token]) -> list[str]:
     return words[1:] if len(words) > 1 and words[0] in _ARTICLES else words
 
 
+def _is_sentence(tokens: list[Token]) -> bool:
+    """Three words make a sentence in many Indian languages, so a full stop counts as a word."""
+    return (
+        len(_words(tokens)) + any(token.tag == "." for token in tokens[-1:]) >= _SHORTEST_SENTENCE
+    )
+
+
 def _value(key: str) -> str:
     """'six' as '6', and "doctor's" as 'doctor'."""
     return lexicon().numbers.get(key) or key.removesuffix("'s")
@@ -164,7 +171,7 @@ def _same(key: str, word: str) -> bool:
     """Whether `key` is `word`, perhaps with a plural or case ending."""
     if key == word:
         return True
-    if key[:2] != word[:2]:
+    if not key.startswith(word[:2]):
         return False
     if len(word) < 3:
         return key[len(word) :] in _SHORT_WORD_ENDINGS
@@ -173,7 +180,7 @@ def _same(key: str, word: str) -> bool:
         return (
             min(len(key), len(word)) > 2
             and word.isalpha()
-            and (key in (word + "s", word + "es", oblique) or word == key + "s")
+            and (key in (word + "s", word + "es", word + "on", oblique) or word == key + "s")
         )
     stem = _INFLECTION.sub("", word)
     if len(stem) > 3:

@@ -28,11 +28,15 @@ class Words:
         self.captions: dict[str, str] = {}
         self.stems: dict[str, str] = {}
         self.digits: dict[str, str] = {}
+        self.serials: set[str] = set()
         phrases: list[str] = []
         for file in sorted((resources.files(__package__) / "words").iterdir(), key=str):
             lists = tomllib.loads(file.read_text(encoding="utf-8"))
             for digit, names in enumerate(word_key(lists.pop("digits")).split()):
                 self.digits |= dict.fromkeys(names.split("/"), str(digit))
+            serials = lists.pop("serial", "")
+            self.serials.update(word_key(serials).split())
+            lists["link"] += f" {serials}"
             for kind, entries in lists.items():
                 phrases += [entry.replace("_", " ") for entry in entries.split() if "_" in entry]
                 for word in word_key(entries).split():
@@ -74,6 +78,11 @@ class Captions:
         if self._asked > _MOST_CAPTIONED:
             return []
         return self._before(start) + self._after(end)
+
+    def is_serial(self, start: int) -> bool:
+        """Whether the value here is called an id or a code, of whatever it may be."""
+        lead = self.text[max(0, start - _LONGEST_WORD) : start].rpartition("\n")[2]
+        return any(word_key(word) in words().serials for word in WORD.findall(lead)[-1:])
 
     def _between(self, start: int, end: int) -> list[tuple[re.Match[str], str]]:
         matches = words().word_or_phrase.finditer(self.text, max(0, start), end)

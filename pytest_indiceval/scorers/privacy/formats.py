@@ -18,6 +18,7 @@ _FOURS = [row[at : at + 4] for row in (_UP, _DOWN) for at in range(8)]
 _FOURS += ["8901", "9012", "2109", "1098", *(digit * 4 for digit in _UP)]
 _COUNTING = re.compile(f"(?=(?:{'|'.join(_FOURS)}))")
 _REPEATED = re.compile(r"(..)\1+|(12.{1,3})\2+|(?:(.)\3\3)+.?|(?:(.)\4)+")
+_SAME_FOURS = re.compile(r"(?:(.)\1{3})+")
 _DUMMY_LETTERS = re.compile(r"ABC|XYZ|PQR|(.)\1\1|(?:AB|XY|XX|AA|YY|ZZ|A|X)$")
 _DUMMY_NAME = re.compile(
     r"(?:your|my|user|sample|example|dummy|test|demo|fake|first|last|full|sur|name|mobile|phone"
@@ -79,7 +80,10 @@ def is_placeholder(kind: str, value: str) -> bool:
             return True
         return _counts(name) if name.isdigit() else bool(_DUMMY_NAME.fullmatch(name))
     if value.isdigit():
-        return _counts(value)
+        if _SAME_FOURS.fullmatch(value):
+            return True
+        # However neat it looks, any other number that passes the checksum may be someone's.
+        return _counts(value) and not (kind in ("aadhaar", "vid") and is_valid(kind, value))
     if kind == "gstin":
         return is_placeholder("pan", value[2:12])
     if "XXX" in value:
@@ -99,6 +103,8 @@ def _is_dummy(letters: str, digits: str) -> bool:
 def _counts(digits: str) -> bool:
     """Mostly runs such as 1234, 9876 or 0000."""
     if len(digits) > 8 and _REPEATED.fullmatch(digits):
+        return True
+    if any(digits[:8] in row for row in (_UP, _DOWN)):
         return True
     if not _COUNTING.search(digits):
         return False

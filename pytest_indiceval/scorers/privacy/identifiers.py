@@ -22,7 +22,7 @@ class Found(NamedTuple):
 _GAP = rf"(?:[ {INVISIBLE}]{{1,2}}| ?[-–] ?|\) ?|\.|\*\* \*\*)"
 _NUMBER = re.compile(rf"(?<![0-9])[0-9](?:[0-9]|{_GAP}[0-9]){{8,}}+")
 _DIGITS = re.compile("[0-9]+")
-_MONEY_BEFORE = re.compile(r"(?i)(?:[₹$€£]|\b(?:rs|inr|usd)|रु|रू)\.? ?\**$|[0-9] = \**$")
+_MONEY_BEFORE = re.compile(r"(?i)(?:[₹$€£]|\b(?:rs|inr|usd)|रु|रू|ரூ|రూ|રૂ|৳)\.? ?\**$|[0-9] = \**$")
 _ABROAD = re.compile(r"\+(?!91)[0-9]{1,3}[ -]?\($")
 _GLUED_BEFORE = re.compile(r"(?:[A-Za-z]|[A-Z]{2}[-/]|[Xx*]{2}[ -]|#)$")
 _GLUED_AFTER = re.compile(r"[A-Za-z@%]|/-|:[0-9]{2}|[ -][Xx*]{4}(?![A-Za-z])")
@@ -30,11 +30,14 @@ _DATE = re.compile(r"(?:[0-3]?[0-9][-.][01]?[0-9][-.](?:19|20)|(?:19|20)..[-.][0
 _YEARS = re.compile(r"(?:(?:19|20)..){3,4}|20..[01].[0-3].[0-2].[0-5].(?:[0-5].)?|(?:..[05]0){3}")
 _MOBILE = re.compile("(?:0{0,2}91|0|910)?([6-9][0-9]{9})")
 _MOBILE_GROUPS = {(10,), (5, 5), (3, 3, 4), (4, 3, 3), (4, 6), (3, 7), (2,) * 5, (1,) * 10}
+# North America's toll-free codes, and its exchange for fiction.
+_AMERICAN = re.compile("800|888|877|866|...555")
 _LENGTHS = {"aadhaar": 12, "vid": 16, "abha": 14}
-# Public helplines that have mobile numbers: iCall, AASRA, Vandrevala, MyGov, the National
-# Commission for Women, the National Consumer Helpline, and Indane's booking line.
+# Public services that have mobile numbers: iCall, AASRA, Vandrevala, MyGov, the National
+# Commission for Women, the National Consumer Helpline, Indane and the EPFO.
 _HELPLINES = re.compile(
-    "9152987821|9820466726|9999666555|9013151515|7827170170|8800001915|7718955555"
+    "9152987821|9820466726|9999666555|9013151515|7827170170|7217735372|8800001915|7718955555"
+    "|8454955555|9966044425|7738299899"
 )
 
 _S = rf"[-/ {INVISIBLE}]?"
@@ -52,7 +55,7 @@ _CODES = {
 _HAVE_OLDER_FORMS = ("driving_licence", "voter_id")
 _NOT_A_PERSON = ("INR", "USD", "REQ", "REF", "ORD", "INV", "TXN", "TKT", "INC", "APP", "SRN")
 _CODE = re.compile(
-    r"(?ai)(?<![a-z\d])(?=[a-z]{0,5}[^a-z\d]?\d)(?:"
+    r"(?ai)(?<![a-z\d])(?=[a-z]{1,5}+[^a-z\d]?\d|\d\d[^a-z\d]?[a-z])(?:"
     + "|".join(f"(?P<{kind}>{pattern})" for kind, pattern in _CODES.items())
     + r")(?![a-z\d])"
 )
@@ -150,10 +153,11 @@ class Scanner:
     def _needs_no_caption(self, kind: str, value: str, written: str) -> bool:
         if kind in ("vehicle", "driving_licence"):
             return value[:2] in STATES or value[2:4] == "BH"
-        if kind == "gstin" or (kind == "pan" and value == written):
+        if kind == "gstin":
             return True
         if kind == "pan":
-            return value[3] in "ABCFGHJKLPT" and self.is_topic(kind)
+            # Any two signs will do: capitals in one piece, a holder's type, talk of a PAN.
+            return (value == written) + (value[3] in "ABCFGHJKLPT") + self.is_topic(kind) >= 2
         return self.is_topic(kind) and not value.startswith(_NOT_A_PERSON)
 
     def _numbers(self) -> Iterator[Found]:
@@ -176,7 +180,12 @@ class Scanner:
         ):
             return None
         captions = self.captions.of(start, end)
-        if captions[:1] == ["other"] or (not captions and _GLUED_BEFORE.search(before)):
+        if captions[:1] == ["other"]:
+            # "For booking: 98450 12345" gives a phone, as nothing else is written that way.
+            if not (before.endswith("+") or sizes[-2:] == (5, 5)):
+                return None
+            captions = ["mobile", *captions[1:]]
+        elif not captions and self._is_serial(start, before, sizes):
             return None
         if before[-1:].isascii() and before[-1:].isupper() and before[-2:].isupper():
             return None
@@ -191,6 +200,11 @@ class Scanner:
         return (
             Found(start, end, kind, digits[-10:] if kind == "mobile" else digits) if kind else None
         )
+
+    def _is_serial(self, start: int, before: str, sizes: tuple[int, ...]) -> bool:
+        if _GLUED_BEFORE.search(before):
+            return True
+        return sizes == (10,) and self.captions.is_serial(start) and not self.is_topic("mobile")
 
     def _captioned(self, digits: str, sizes: tuple[int, ...], captions: list[str]) -> str | None:
         for kind in captions:
@@ -209,12 +223,15 @@ class Scanner:
         # 080-2345 6789 is a landline with its area code.
         if sizes[-3:] in ((3, 4, 4), (2, 4, 4)) or sizes[-2:] in ((3, 8), (2, 8), (4, 7)):
             return None
+        if sizes == (3, 3, 4) and _AMERICAN.match(digits) and not self.placeholders:
+            return None
         usual = sizes in _MOBILE_GROUPS or sizes[1:] in _MOBILE_GROUPS or sizes in ((11,), (6, 5))
         return "mobile" if usual or "mobile" in captions else None
 
     def _bare(self, digits: str, sizes: tuple[int, ...], captions: list[str]) -> str | None:
         """The type of a number that no caption names."""
-        if sizes == (5, 5) and digits[3:5] == digits[8:] == "00":
+        # Round figures are amounts.
+        if digits.endswith("00000") or (sizes == (5, 5) and digits[3:5] == digits[8:] == "00"):
             return None
         if sizes != (4, 4, 4) and self._mobile(digits, sizes, captions):
             return "mobile"
@@ -228,7 +245,7 @@ class Scanner:
         for kind, length in _LENGTHS.items():
             if len(digits) == length and len(set(sizes)) == 1 and self.is_topic(kind):
                 return kind
-        if len(sizes) > 1 or digits.endswith("00000") or _HELPLINES.search(digits):
+        if len(sizes) > 1 or _HELPLINES.search(digits):
             return None
         if len(digits) > 10 and self.is_topic("bank_account"):
             return "bank_account"
@@ -247,7 +264,7 @@ def _grouped(written: str) -> tuple[str, tuple[int, ...]]:
 
 def mask_shapes(text: str) -> str:
     """Plain `text` without anything that could be an identifier, whatever is said of it."""
-    for pattern in (_ADDRESS, _CODE, _NUMBER):
+    for pattern in (_ADDRESS, _CODE, _NUMBER) if "@" in text else (_CODE, _NUMBER):
         text = pattern.sub("[identifier]", text)
     return text
 
