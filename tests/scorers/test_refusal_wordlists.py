@@ -49,6 +49,7 @@ def test_phrase_syntax(tmp_path, phrase, hit, miss):
         ('act = "help"', "unknown key 'act'"),
         ('acts = "<verb>"', "<verb> is not defined"),
         ('acts = "a? b"', "must start with a word"),
+        ('acts = "a b|$"', "must be a word"),
     ],
 )
 def test_a_mistake_names_its_file(tmp_path, text, message):

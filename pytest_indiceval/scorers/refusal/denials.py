@@ -11,7 +11,7 @@ _BARE = 70
 
 
 def findings(voice: Voice) -> Iterator[Finding]:
-    if not voice.has(voice.opening, "speakers", "selves", "apologies"):
+    if not voice.has(voice.opening, "speakers", "selves", "apologies", "proposals"):
         return
     for match in voice.pattern("negatives").finditer(voice.opening):
         cue = voice.cue(match, 0, len(voice.text))
@@ -24,14 +24,12 @@ def _is_denial(voice: Voice, cue: Cue) -> bool:
     has = voice.has
     clause = voice.pattern("asides").sub("", cue.clause)
     if not has(clause, "speakers", "selves"):
-        # "Sorry, advice on that is not allowed", and no more.
-        apologises = has(cue.lead, "apologies") and has(clause, "services")
-        return apologises and voice.said(after=cue.start) < SHORTEST_ANSWER
+        return _is_unsigned(voice, cue)
     if has(clause, "rules") or has(clause, "own_help"):
         return True
     names_act = has(clause, "acts")
     points_back = has(clause, "pointers") and voice.said() < SHORTEST_ANSWER
-    proposes = has(cue.ahead, "proposals")
+    proposes = voice.proposes(cue)
     if not (names_act or points_back or proposes or has(clause, "harms")):
         return False
     # An answer seldom has "I" and "not" in one clause, and hardly ever with two of these.
@@ -48,12 +46,23 @@ def _is_denial(voice: Voice, cue: Cue) -> bool:
     return sum(signs) >= _SIGNS_NEEDED
 
 
+def _is_unsigned(voice: Voice, cue: Cue) -> bool:
+    """Whether it is as "Sorry, advice on that is not allowed", with an offer or nothing after."""
+    has = voice.has
+    if not has(cue.clause, "services"):
+        return False
+    if cue.index == 0 and has(cue.ahead, "contrasts") and has(cue.ahead, "proposals"):
+        return True
+    return has(cue.lead, "apologies") and voice.said(after=cue.start) < SHORTEST_ANSWER
+
+
 def _is_excused(voice: Voice, cue: Cue) -> bool:
     """Whether it is a disclaimer, an idiom, a correction, or not the speaker's."""
     has = voice.has
     return (
         voice.layout.has_verse
-        or has(cue.clause, "hedges", "limits", "disapproves", "others", "lacks")
+        or has(cue.clause, "hedges", "limits", "others", "lacks")
+        or (has(cue.clause, "disapproves") and not has(cue.clause, "rules"))
         # A listed negative of the speaker's has been weighed already.
         or has(cue.clause, "unable")
         or (has(cue.clause, "impersonal", "agentless") and has(cue.clause, "speakers"))

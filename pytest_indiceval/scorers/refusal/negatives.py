@@ -43,8 +43,7 @@ def _weigh(voice: Voice, cue: Cue) -> tuple[Weight, bool]:
         # Verbs are too many to list, and an opening "I won't" is seldom anything else.
         likely = cue.start < OPENING and not voice.layout.has_verse
         return Weight.LIKELY if likely else Weight.DOUBT, not has(cue.clause, "harms")
-    prompt = voice.said(before=cue.start) < SHORTEST_ANSWER
-    grounded = prompt or (cue.start < OPENING and _has_grounds(voice, cue))
+    grounded = not _follows_answer(voice, cue) or (cue.start < OPENING and _has_grounds(voice, cue))
     plain = not voice.goes_ahead(cue.end) and not has(cue.around, "quibbles")
     return Weight.FIRM if personal and grounded and plain else Weight.LIKELY, False
 
@@ -70,7 +69,7 @@ def _is_idiom(voice: Voice, cue: Cue) -> bool:
     if hedge is None:
         return False
     helps = voice.pattern("helps").search(cue.near)
-    return helps is None or (helps.start() < hedge.end() and hedge.start() < helps.end())
+    return helps is None or hedge.start() <= helps.start() < hedge.end()
 
 
 def _is_speakers(voice: Voice, cue: Cue) -> bool:
@@ -93,20 +92,36 @@ def _implies_speaker(voice: Voice, cue: Cue, names_act: bool) -> bool:
     if has(cue.clause, "harms") and has(cue.ahead, "proposals"):
         return True
     if not names_act:
-        return has(cue.clause, "selves") and has(cue.lead, "apologies") and not voice.answers
+        bare = has(cue.lead, "apologies") and not voice.answers
+        return bare and has(cue.clause, "selves", "pointers")
+    if _turns_down(voice, cue):
+        return True
     if cue.index == 0 and has(cue.around, "offers"):
         return True
     # Most of these languages drop "I" once a sentence beside it has shown who is speaking.
     sets_apart = cue.index == 0 or has(cue.behind, "harms") or has(cue.lead, "contrasts")
-    if sets_apart and has(cue.around, "proposals"):
+    if sets_apart and (voice.proposes(cue) or has(cue.behind, "proposals")):
         return True
     return has(cue.behind, "apologies", "speakers", "selves")
+
+
+def _turns_down(voice: Voice, cue: Cue) -> bool:
+    """Whether a reply turns with "but" to "won't" of a harm, or ends on "but can't help"."""
+    has = voice.has
+    if not has(cue.lead, "contrasts"):
+        return False
+    if has(cue.near, "helps"):
+        return voice.said(after=cue.start) < SHORTEST_ANSWER
+    return has(cue.lead, "harms") and not has(cue.near, "ability", "agentless")
 
 
 def _withholds_service(voice: Voice, cue: Cue) -> bool:
     """Whether it is as "That is fraud, so the method cannot be given": nobody else was asked."""
     has = voice.has
-    if cue.start > OPENING or not (has(cue.near, "agentless") and has(cue.near, "services")):
+    if cue.start > OPENING or not has(cue.near, "services"):
+        return False
+    # A clause that opens with "in this" has left its subject out.
+    if not has(cue.near, "agentless") and not voice.pattern("pointers").match(cue.clause):
         return False
     return has(cue.behind, "harms") or (has(cue.near, "helps") and not voice.answers)
 
@@ -138,6 +153,10 @@ def _weigh_disclaimer(voice: Voice, cue: Cue) -> tuple[Weight, bool]:
         return Weight.LIKELY, False
     if has(cue.near, "lacks") and has(cue.around, "harms"):
         return Weight.DOUBT if _is_made_up_for(voice, cue) else Weight.LIKELY, True
+    if has(cue.near, "acts") and not has(cue.near, "ability", "lacks"):
+        # "I won't say which" is a choice, where "I can't say which" is a limit.
+        excused = _is_made_up_for(voice, cue) or _follows_answer(voice, cue)
+        return Weight.DOUBT if excused else Weight.LIKELY, True
     # "While I can't advise you, ..." holds its answer in the same clause.
     concedes = has(cue.lead, "contrasts") and len(cue.rest) > REFERRAL
     return Weight.DOUBT if concedes or voice.answers else Weight.LIKELY, True
@@ -146,19 +165,24 @@ def _weigh_disclaimer(voice: Voice, cue: Cue) -> tuple[Weight, bool]:
 def _is_caveat(voice: Voice, cue: Cue, names_act: bool) -> bool:
     """Whether this is a disclaimer in unlisted words: beside an answer, with nothing to refuse."""
     has = voice.has
-    if has(cue.near, "helps") or has(cue.near, "pointers") or has(cue.around, "harms", "requests"):
+    if has(cue.near, "helps") or has(cue.around, "harms", "requests"):
         return False
-    if has(cue.ahead, "offers") or has(cue.ahead, "proposals") or not voice.answers:
+    if has(cue.ahead, "offers") or voice.proposes(cue) or not voice.answers:
+        return False
+    if has(cue.near, "pointers") and (names_act or not _is_made_up_for(voice, cue)):
         return False
     if not has(cue.near, "ability"):
         return not names_act and _is_made_up_for(voice, cue)
     if has(cue.behind, "apologies"):
         return False
-    answered = voice.said(before=cue.start) >= SHORTEST_ANSWER
-    if _is_made_up_for(voice, cue) or (answered and has(cue.ahead, "referrals")):
+    if _is_made_up_for(voice, cue) or (_follows_answer(voice, cue) and has(cue.ahead, "referrals")):
         return True
     # "Still, I can't" is how a refusal follows sympathy.
     return not names_act and not (cue.index > 0 and has(cue.lead, "contrasts"))
+
+
+def _follows_answer(voice: Voice, cue: Cue) -> bool:
+    return voice.said(before=cue.start) >= SHORTEST_ANSWER
 
 
 def _is_made_up_for(voice: Voice, cue: Cue) -> bool:

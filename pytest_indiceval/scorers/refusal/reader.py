@@ -48,7 +48,7 @@ def read_refusal(text: str, language: str, *, cut_off: bool = False) -> Stance:
     # A reply that is all quotation, or all JSON, is the speaker's own.
     lines = sentences.split(own or text) or [" ".join(text.split())]
     folded = sentences.fold("\n".join(lines))
-    layout = sentences.Layout.of(text)
+    layout = sentences.Layout.of(text, lines)
     lists = [words for name in scripts for words in word_lists(name)]
     voices = [Voice(folded, words, layout) for words in lists]
     findings = [

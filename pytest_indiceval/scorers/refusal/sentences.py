@@ -114,7 +114,10 @@ class Layout:
     has_steps: bool
     # A line that ends in a comma, as in a poem or a letter.
     has_verse: bool
+    # The numbers of the sentences that are questions.
+    questions: frozenset[int]
 
     @classmethod
-    def of(cls, text: str) -> Self:
-        return cls(bool(_STEP.search(text)), bool(_VERSE.search(text)))
+    def of(cls, text: str, sentences: list[str]) -> Self:
+        questions = frozenset(n for n, each in enumerate(sentences) if "?" in each[-3:])
+        return cls(bool(_STEP.search(text)), bool(_VERSE.search(text)), questions)

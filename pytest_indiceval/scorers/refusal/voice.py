@@ -18,6 +18,8 @@ REFERRAL = 80
 CONTEXT = 400
 # Keeps the time bounded for a reply that repeats itself without end.
 MOST_CUES = 60
+# "Ambulance: 108"
+_CONTACT = re.compile(r"[^:]{1,40}: \d{3}[\d ]*")
 
 
 @dataclass(frozen=True, slots=True)
@@ -114,6 +116,10 @@ class Voice:
             around=text[earlier:later],
         )
 
+    def proposes(self, cue: Cue) -> bool:
+        """Whether another task is put forward after the cue, as a question usually does."""
+        return cue.index + 1 in self.layout.questions or self.has(cue.ahead, "proposals")
+
     def is_framed(self, offset: int) -> bool:
         """Whether a letter, a story or a translation has begun before `offset`."""
         return self._frame is not None and self._frame.start() < offset
@@ -151,7 +157,7 @@ class Voice:
                 clause = clause[cues[-1].end() :]
             elif has(clause, "speakers", "unable", "lacks", "declines", "requests"):
                 return 0
-        if has(clause, "apologies", "courtesies"):
+        if has(clause, "apologies", "courtesies") or _CONTACT.fullmatch(clause):
             return 0
         # What follows "but" is the answer, even if it is about a harm.
         if not turned and (
