@@ -10,13 +10,13 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from ..errors import ConfigError, NoReply
-from ..text import counted, printable
+from pytest_indiceval.errors import ConfigError, NoReply
+from pytest_indiceval.text import counted, printable
 
 if TYPE_CHECKING:
-    from ..audit.models import PresetFile
-    from ..clients.endpoints import Endpoint
-    from ..settings.options import Options
+    from pytest_indiceval.audit.models import PresetFile
+    from pytest_indiceval.clients.endpoints import Endpoint
+    from pytest_indiceval.settings.options import Options
 
 _TIMEOUT = 60.0
 _GREETING = "Reply with the one word: ready"
@@ -44,9 +44,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from ..audit.models import open_preset
-    from ..settings.environment import dotenv_applied
-    from ..settings.options import Options
+    from pytest_indiceval.audit.models import open_preset
+    from pytest_indiceval.settings.environment import dotenv_applied
+    from pytest_indiceval.settings.options import Options
 
     options = Options(
         target=args.target or [],
@@ -70,8 +70,8 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _models(options: "Options", file: "PresetFile", offline: bool) -> Iterator[_Finding]:
-    from ..audit.models import choose_judge, choose_targets
-    from ..clients.providers import PROVIDERS
+    from pytest_indiceval.audit.models import choose_judge, choose_targets
+    from pytest_indiceval.clients.providers import PROVIDERS
 
     endpoints: list[Endpoint] = []
     if options.target or options.preset:
@@ -101,9 +101,9 @@ def _models(options: "Options", file: "PresetFile", offline: bool) -> Iterator[_
 def _endpoint(
     endpoint: "Endpoint", options: "Options", file: "PresetFile", offline: bool
 ) -> _Finding:
-    from ..clients.assembly import Assembly
-    from ..clients.endpoints import Request
-    from ..clients.keys import key_variable
+    from pytest_indiceval.clients.assembly import Assembly
+    from pytest_indiceval.clients.endpoints import Request
+    from pytest_indiceval.clients.keys import key_variable
 
     if endpoint.backend == "replies" and not Path(endpoint.model).exists():
         raise ConfigError(f"{endpoint.model} is not there. Name a run's folder or a file.")
@@ -135,12 +135,12 @@ def _cerai(options: "Options", file: "PresetFile") -> Iterator[_Finding]:
     if not (options.cerai or options.cerai_python or options.cerai_image):
         yield _Finding("note", "CeRAI", "the track is off; check a checkout with --cerai")
         return
-    from ..settings.cerai import Cerai
-    from ..stack import plans
-    from ..stack.backends import choose_backend
-    from ..stack.cases import chosen_metrics
-    from ..stack.checkout import Checkout
-    from ..stack.notes import GOOGLE
+    from pytest_indiceval.settings.cerai import Cerai
+    from pytest_indiceval.stack import plans
+    from pytest_indiceval.stack.backends import choose_backend
+    from pytest_indiceval.stack.cases import chosen_metrics
+    from pytest_indiceval.stack.checkout import Checkout
+    from pytest_indiceval.stack.notes import GOOGLE
 
     settings = file.preset.cerai or Cerai()
     is_usable = True
@@ -175,9 +175,9 @@ def _cerai(options: "Options", file: "PresetFile") -> Iterator[_Finding]:
 
 
 def _cerai_trial(options: "Options", file: "PresetFile") -> Iterator[_Finding]:
-    from ..settings.cerai import Cerai
-    from ..stack.trial import try_strategies
-    from ..stack.worker import SEE_DOCTOR
+    from pytest_indiceval.settings.cerai import Cerai
+    from pytest_indiceval.stack.trial import try_strategies
+    from pytest_indiceval.stack.worker import SEE_DOCTOR
 
     outcomes = try_strategies(options, file.preset.cerai or Cerai(), file.folder)
     if scored := sum(failure is None for failure in outcomes.values()):

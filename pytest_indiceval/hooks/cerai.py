@@ -4,11 +4,11 @@ import contextlib
 
 import pytest
 
-from ..errors import NoReply
-from ..records import Case, Json, Metric, Score
-from ..stack.plans import METRIC_FIELD, metric_of
-from ..target import Target
-from .link import LINK
+from pytest_indiceval.errors import NoReply
+from pytest_indiceval.hooks.link import LINK
+from pytest_indiceval.records import Case, Json, Metric, Score
+from pytest_indiceval.stack.plans import METRIC_FIELD, metric_of
+from pytest_indiceval.target import Target
 
 
 class Cerai:

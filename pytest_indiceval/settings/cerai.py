@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from .section import Count, Section
+from pytest_indiceval.settings.section import Count, Section
 
 MAX_WORKERS = 16
 

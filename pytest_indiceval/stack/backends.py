@@ -12,10 +12,10 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path, PurePosixPath
 from typing import Any, Protocol
 
-from ..errors import ConfigError
-from ..settings.options import Options
-from ..text import one_line
-from .checkout import GUIDE
+from pytest_indiceval.errors import ConfigError
+from pytest_indiceval.settings.options import Options
+from pytest_indiceval.stack.checkout import GUIDE
+from pytest_indiceval.text import one_line
 
 CONTAINER_LABEL = "pytest-indiceval.cerai"
 

@@ -5,17 +5,17 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from ..cases.languages import language_tag
-from ..cases.manifest import Manifest, Source
-from ..catalog import CERAI_PLANS, category_code
-from ..errors import ConfigError
-from ..records import Case, Metric, digest
-from ..scripts import script_shares
-from ..settings.cerai import Cerai, CeraiMetric, CeraiPlan
-from ..settings.options import Options
-from . import plans
-from .backends import choose_backend
-from .checkout import GUIDE, Checkout, ListedMetric, Row
+from pytest_indiceval.cases.languages import language_tag
+from pytest_indiceval.cases.manifest import Manifest, Source
+from pytest_indiceval.catalog import CERAI_PLANS, category_code
+from pytest_indiceval.errors import ConfigError
+from pytest_indiceval.records import Case, Metric, digest
+from pytest_indiceval.scripts import script_shares
+from pytest_indiceval.settings.cerai import Cerai, CeraiMetric, CeraiPlan
+from pytest_indiceval.settings.options import Options
+from pytest_indiceval.stack import plans
+from pytest_indiceval.stack.backends import choose_backend
+from pytest_indiceval.stack.checkout import GUIDE, Checkout, ListedMetric, Row
 
 _LANGUAGE_OF_SCRIPT = {
     "Devanagari": "hi",

@@ -11,9 +11,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from .. import places
-from ..errors import ConfigError
-from . import plans
+from pytest_indiceval import places
+from pytest_indiceval.errors import ConfigError
+from pytest_indiceval.stack import plans
 
 GUIDE = "https://cerai-iitm.github.io/AIEvaluationTool/"
 

@@ -12,8 +12,8 @@ from concurrent.futures import Future, wait
 from http.server import BaseHTTPRequestHandler
 from typing import Any
 
-from ..errors import NoReply
-from ..records import Json
+from pytest_indiceval.errors import NoReply
+from pytest_indiceval.records import Json
 
 # From a route and a request's body to the answer. It may block, and may raise NoReply.
 Routes = Callable[[str, Json], Json]

@@ -4,11 +4,11 @@ import math
 from concurrent.futures import Future
 from dataclasses import dataclass, field
 
-from ..errors import NoReply
-from ..records import Case, Json, Score
-from ..settings.cerai import Cerai
-from ..text import encodable, one_line
-from . import plans
+from pytest_indiceval.errors import NoReply
+from pytest_indiceval.records import Case, Json, Score
+from pytest_indiceval.settings.cerai import Cerai
+from pytest_indiceval.stack import plans
+from pytest_indiceval.text import encodable, one_line
 
 CERAI_ERROR = "cerai_error"
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
-from ..records import Case, Json
-from ..settings.cerai import Cerai
-from . import plans
-from .checkout import Checkout
+from pytest_indiceval.records import Case, Json
+from pytest_indiceval.settings.cerai import Cerai
+from pytest_indiceval.stack import plans
+from pytest_indiceval.stack.checkout import Checkout
 
 GOOGLE = "CeRAI sends replies and expected answers to Google Translate."
 

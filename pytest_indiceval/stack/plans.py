@@ -4,8 +4,8 @@ import functools
 import tomllib
 from typing import Literal
 
-from .. import places
-from ..records import Case, Json, Mean, Metric, Rate
+from pytest_indiceval import places
+from pytest_indiceval.records import Case, Json, Mean, Metric, Rate
 
 Need = Literal["judge", "translator", "embedder", "embedder_loaded", "gpu", "key", "tried"]
 

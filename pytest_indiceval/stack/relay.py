@@ -5,14 +5,14 @@ from typing import Annotated, Self
 
 from pydantic import Field, StringConstraints, model_validator
 
-from ..clients.endpoints import Request
-from ..errors import NoReply
-from ..records import Json, Message
-from ..scorers.judge import JUDGE_ERROR
-from ..scorers.verdicts import BadVerdict, Verdict, read_verdict
-from ..target import Ask
-from ..text import encodable, one_line
-from .jobs import Job, broken
+from pytest_indiceval.clients.endpoints import Request
+from pytest_indiceval.errors import NoReply
+from pytest_indiceval.records import Json, Message
+from pytest_indiceval.scorers.judge import JUDGE_ERROR
+from pytest_indiceval.scorers.verdicts import BadVerdict, Verdict, read_verdict
+from pytest_indiceval.stack.jobs import Job, broken
+from pytest_indiceval.target import Ask
+from pytest_indiceval.text import encodable, one_line
 
 UNEXPLAINED = "This score needs no judge, and there was none to explain it."
 

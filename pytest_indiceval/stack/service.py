@@ -10,22 +10,22 @@ from concurrent.futures import Future
 from pathlib import Path
 from typing import Protocol
 
-from ..clients.endpoints import DRY_RUN, Endpoint, Request
-from ..errors import NoReply
-from ..records import NOT_RUN, Case, Json, Reply
-from ..settings.cerai import Cerai
-from ..settings.options import Options
-from ..settings.schema import Preset
-from ..target import Ask
-from ..text import counted, encodable
-from .backends import choose_backend
-from .checkout import Checkout
-from .gateway import Gateway
-from .jobs import Job, broken
-from .notes import GOOGLE, track_notes
-from .plans import METRIC_FIELD
-from .relay import Relay, no_judge
-from .worker import Setup, Worker, embedder_folder
+from pytest_indiceval.clients.endpoints import DRY_RUN, Endpoint, Request
+from pytest_indiceval.errors import NoReply
+from pytest_indiceval.records import NOT_RUN, Case, Json, Reply
+from pytest_indiceval.settings.cerai import Cerai
+from pytest_indiceval.settings.options import Options
+from pytest_indiceval.settings.schema import Preset
+from pytest_indiceval.stack.backends import choose_backend
+from pytest_indiceval.stack.checkout import Checkout
+from pytest_indiceval.stack.gateway import Gateway
+from pytest_indiceval.stack.jobs import Job, broken
+from pytest_indiceval.stack.notes import GOOGLE, track_notes
+from pytest_indiceval.stack.plans import METRIC_FIELD
+from pytest_indiceval.stack.relay import Relay, no_judge
+from pytest_indiceval.stack.worker import Setup, Worker, embedder_folder
+from pytest_indiceval.target import Ask
+from pytest_indiceval.text import counted, encodable
 
 _SECONDS_BETWEEN_LINES = 15.0
 # A copy of CeRAI that dies this often is not started again.

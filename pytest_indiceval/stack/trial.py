@@ -6,15 +6,15 @@ from concurrent.futures import Future
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..clients.endpoints import Endpoint, Request
-from ..errors import NoReply
-from ..records import Reply
-from ..settings.cerai import Cerai
-from ..settings.options import Options
-from ..settings.schema import Preset
-from .cases import cerai_cases
-from .plans import STRATEGY_FIELD
-from .service import CeraiService
+from pytest_indiceval.clients.endpoints import Endpoint, Request
+from pytest_indiceval.errors import NoReply
+from pytest_indiceval.records import Reply
+from pytest_indiceval.settings.cerai import Cerai
+from pytest_indiceval.settings.options import Options
+from pytest_indiceval.settings.schema import Preset
+from pytest_indiceval.stack.cases import cerai_cases
+from pytest_indiceval.stack.plans import STRATEGY_FIELD
+from pytest_indiceval.stack.service import CeraiService
 
 # Valid for whatever CeRAI asks of a judge or a translator.
 _ANY_VERDICT = json.dumps(

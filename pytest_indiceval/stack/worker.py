@@ -10,17 +10,17 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from .. import places
-from ..errors import NoReply
-from ..records import Case, Json
-from ..settings.cerai import Cerai
-from ..text import one_line
-from .backends import Backend, Running
-from .cases import name_of
-from .checkout import Checkout
-from .gateway import Gateway
-from .jobs import Job, broken, read_row
-from .relay import Relay
+from pytest_indiceval import places
+from pytest_indiceval.errors import NoReply
+from pytest_indiceval.records import Case, Json
+from pytest_indiceval.settings.cerai import Cerai
+from pytest_indiceval.stack.backends import Backend, Running
+from pytest_indiceval.stack.cases import name_of
+from pytest_indiceval.stack.checkout import Checkout
+from pytest_indiceval.stack.gateway import Gateway
+from pytest_indiceval.stack.jobs import Job, broken, read_row
+from pytest_indiceval.stack.relay import Relay
+from pytest_indiceval.text import one_line
 
 # Seconds that CeRAI may go without a word, while it is not waiting for us. It may be downloading.
 PATIENCE = 900.0
