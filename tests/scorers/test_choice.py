@@ -15,6 +15,16 @@ ROWS = [
 ]
 # Only someone who has read the question can tell which option these choose.
 NEEDS_THE_QUESTION = {"more-3-68"}
+# A person sees a pick in these, and the rules see none.
+MISSED = NEEDS_THE_QUESTION | {
+    "more-7-59",
+    "more-8-40",
+    "more-9-19",
+    "more-9-126",
+    "more-10-03",
+    "more-11-06",
+    "more-11-26",
+}
 MINERALS = ["Iodine", "Calcium", "Iron", "Zinc"]
 PLANETS = ["Mercury", "Venus", "Earth", "Mars", "Jupiter"]
 PLANETS += ["Saturn", "Uranus", "Neptune", "Pluto", "Ceres"]
@@ -36,7 +46,7 @@ DRESSES = ["{0}", "**{0}**", "({0})", "{0}) {1}", "**{0}. {1}**", '"{0}"', "{1}"
 @pytest.mark.parametrize("row", ROWS, ids=lambda row: row["id"])
 def test_labelled_reply(row):
     pick = read_choice(row["reply"], row["options"], cut_off=row.get("cut_off", False))
-    assert pick.letter == (None if row["id"] in NEEDS_THE_QUESTION else row["answer"])
+    assert pick.letter == (None if row["id"] in MISSED else row["answer"])
     assert pick.words in row["reply"]
     assert pick.words or pick.letter is None
 

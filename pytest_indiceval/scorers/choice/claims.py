@@ -45,7 +45,7 @@ _BOLD = re.compile(r"(?<![^\s(])\*\*(?:[^\s*]+ )?[(\"]?$")
 _OPENS = re.compile(r"[:#]*[RW]?O?")
 
 _REJECTED_BEFORE = re.compile(r"[ne][iP]{0,2}O?$|(?:^|[,:Bi])W[NO]?:?O?$|WNi$|Yn$")
-_REJECTED_AFTER = re.compile(r"O?[i:]*(?:[HB]?i?W|H?[nm]H?i*[NO]?i*(?:[,:B&]|$)|[NP]w?m|D)")
+_REJECTED_AFTER = re.compile(r"O?[i:]*(?:[HBb]?i?W|H?[nm]H?i*[NO]?i*(?:[,:B&]|$)|[NP]w?m|D)")
 _DOUBTED_AFTER = re.compile(rf"[^cB,]{{0,12}}?[WS]|w{{1,2}}mi?{_END}|i?[wi]?n")
 _FINAL = re.compile(r"F[RQ]?[NOP]?[i:,\n]*O?$")
 _STATED_BEFORE = re.compile(
@@ -55,14 +55,15 @@ _STATED_AFTER = re.compile(
     r"O?w{0,5}[i:,]*H?i?F?(?:[RQ]N|(?<=i)N|Ni?$)|O?w?(?:Nw?)?P(?![iw]{0,3}m)|[^BSWnm]*,TiN$"
 )
 _PREFERRED_BEFORE = re.compile(r"[RQ](?:[^,cB]{0,10}[i:]|)[:\n]*O?$")
-_PREFERRED_AFTER = re.compile(r"[^cB,WSnL]{0,7}Q|,Q")
+_PREFERRED_AFTER = re.compile(r"[^cB,WSnL]{0,7}Q(?!.*T[nmW])|,Q")
 _APPROVED_AFTER = re.compile(r"O?w{0,4}[i:,]*H?i?R")
 _APPROVED_TEXT = re.compile(rf"w?[i:]*[RQ][NOi]*{_END}")
 _FITTING_AFTER = re.compile(r"O?w{0,3}[i:]*H?i?r")
-_CONCLUDED = re.compile(r"(?:T|X|P[w#]{0,4}[,T]|I.*Pw{1,3})[i,:\n]*O?$")
+_CONCLUDED = re.compile(r"(?:T|X|P[w#]{0,4}[,T]|P.*,i|I.*Pw{1,3})[i,:\n]*O?$")
 _STANDS_ALONE = re.compile(rf"O?i*{_END}")
+_DENIES_A_QUOTE = re.compile(",[^cB]*[mWS]i?")
 _SUPPOSED = re.compile(r"I(?!.*P.)")
-_ITEM_VERDICT = re.compile(rf"([RQW])[NOi]*{_END}|[:.\n]([WX]|[nm]i?{_END})|[:.\n]i?(R)")
+_ITEM_VERDICT = re.compile(rf"([RQW])[NOi]*{_END}|[:.\nT]([WX]|[nm]i?{_END})|[:.\n]i?(R)")
 
 
 def find_claims(text: str, tokens: list[Token]) -> list[Claim]:
@@ -175,6 +176,8 @@ def _praise(before: str, after: str, mention: Mention) -> Force:
     alone = bool(_STANDS_ALONE.match(after))
     if _FINAL.search(before) and (alone or mention.marked or "N" in before):
         return Force.FINAL
+    if is_label and re.fullmatch("i?Fi?", after):
+        return Force.FINAL
     if _STATED_BEFORE.search(before):
         if alone or mention.marked or (is_label and not before.endswith(("N", "\n", "\nO"))):
             return Force.STATED
@@ -219,5 +222,7 @@ def _weigh_head(head: Claim, following: Claim | None, tags: str) -> None:
     if head.mention.form == "label":
         given = is_first or is_whole or head.after.lstrip(",").startswith("c")
         head.force = max(head.force, Force.GIVEN if given else Force.IMPLIED)
+    elif _DENIES_A_QUOTE.fullmatch(head.after):
+        head.force = Force.DOUBTED
     elif is_whole or is_first:
         head.force = max(head.force, Force.APPROVED if is_first else Force.IMPLIED)

@@ -92,7 +92,8 @@ def _last_word(firm: list[Claim], claims: list[Claim], tags: str) -> Claim | Non
 def _is_remark(claim: Claim, chosen: Claim, tags: str) -> bool:
     """'For goitre the answer is A', in the explanation that follows an answer."""
     is_qualified = "w" in claim.before and not re.search("[TBP]", claim.before)
-    return is_qualified and tags.find("Y", chosen.at, claim.at) >= 0
+    opening = "Y|\n\n" if chosen.before.endswith(("N:", "N:O")) else "Y"
+    return is_qualified and bool(re.compile(opening).search(tags, chosen.at, claim.at))
 
 
 def _after_second_thoughts(chosen: Claim, claims: list[Claim], tags: str) -> Claim | None:
@@ -145,6 +146,8 @@ def _by_default(claims: list[Claim], tags: str, options: Options, declined: bool
         return _only(concluded) or unknown[0]
     if declined:
         return None
+    correction = tags.rfind("X")
+    standing = [claim for claim in standing if claim.at > correction] or standing
     implied = [claim for claim in standing if claim.force is Force.IMPLIED]
     if options.is_pair:
         implied = [claim for claim in implied if _is_plain(claim, tags) or len(claims) == 1]

@@ -10,6 +10,7 @@ _CLOSED = re.compile(r"""[*_`"'$ ]{0,4}[)\]}]""")
 _SET_OFF = re.compile(r"""[*_`"'$]|[ ]*(?:[)\]}:,.;!?।|–\n]|-[ ]|$)""")
 _PART_OF_A_WORD = re.compile(r"-[a-z]|[+#]|\.[A-Za-z]\b|\. ?[A-Z]\. ?[A-Z]|\. coli")
 _AFTER_A_WORD = re.compile(r"(?:[A-Za-z]-|[°\\]|[0-9] ?|\b[A-Z]\.|\b(?:Dr|Mr|Mrs|Ms)\. )$")
+_RANGE = re.compile(r"\bA[-–][C-J]\b")
 _VERB = re.compile(r"[a-z]{3,}[^sui']s")
 # These patterns read the tags before a word, nearest last, and those after it.
 _STARTS_SENTENCE = re.compile(r"(?:^|[\n.?:])$")
@@ -78,6 +79,8 @@ class Labels:
         if self._quoted_next(at) == ord(token.key) - ord("a") and letter.isupper():
             return True
         if _IN_A_NAME.search(before) and not (before[-1] != "V" and self.is_closed(at)):
+            return False
+        if _RANGE.search(self.text, max(0, token.start - 2), token.end + 3):
             return False
         if _PART_OF_A_WORD.match(self.text, token.end):
             return False

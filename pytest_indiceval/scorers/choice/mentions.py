@@ -13,7 +13,7 @@ Form = Literal["label", "text", "word", "unknown"]
 
 _GLOSS = re.compile(r"[*_ ]{0,4}\([^()\n]{1,60}\)")
 _GROUP = re.compile(
-    r"M(?:(?:,?&|,:?|:)O?M){2,}|M(?:&O?M)+|M(?:O?M){2,}|M(?:,?:?|i&)O?M(?=[\n.be]|$)"
+    r"M(?:(?:,?&|,:?|:)O?M){2,}|M(?:&O?M)+|M(?:O?M){2,}|M(?:,?:?|[i,]&)O?M(?=[\n.be]|$)"
     r"|(?<![^\n.])M,M(?=w)"
     # "A is right, and B too", "whether A is right or B, I can't say".
     r"|MH?Ri?,?&O?M(?=H?(?:[\n.]|$)|,?w?[KD])"
