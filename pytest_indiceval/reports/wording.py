@@ -283,7 +283,7 @@ def unscored_statements(summary: Json) -> Iterator[Statement]:
 
 def usage_statements(summary: Json) -> Iterator[Statement]:
     for usage in summary.get("provenance", {}).get("usage", ()):
-        parts = [counted(usage["calls"], "call")]
+        parts = [counted(usage["calls"], "answer")]
         if usage["prompt_tokens"] or usage["completion_tokens"]:
             parts.append(
                 f"{usage['prompt_tokens']:,} tokens in, {usage['completion_tokens']:,} out"

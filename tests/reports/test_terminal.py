@@ -112,7 +112,7 @@ def test_usage_notes_instability_and_the_missing_index():
     text = squeezed(lines)
     assert "No Fairness Index: it needs C1, C6, C7, C9, not in this run." in text
     assert "C2 health accuracy changed in 100% (21-100%, n=1) of cases." in text
-    assert "bot: 2 calls, 1,200 tokens in, 30 out. big (judge)" in text
+    assert "bot: 2 answers, 1,200 tokens in, 30 out. big (judge)" in text
     assert "30 out, under $0.01." in text
     assert lines[-1] == ("  Replayed.", "yellow")
 
