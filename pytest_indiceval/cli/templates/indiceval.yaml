@@ -9,7 +9,7 @@ targets:
 
   # A model at a provider. `indiceval list` names the providers.
   # - ollama/llama3.2:3b
-  # - sarvam/sarvam-30b          # reads SARVAM_API_KEY from the environment or .env
+  # - sarvam/sarvam-105b         # reads SARVAM_API_KEY from the environment or .env
 
   # Any OpenAI-compatible endpoint.
   # - id: my-bot
