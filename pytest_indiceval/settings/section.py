@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 
 def as_list(value: object) -> object:
@@ -28,3 +28,12 @@ class Section(BaseModel):
         coerce_numbers_to_str=True,
         defer_build=True,
     )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_empty_tables(cls, given: object) -> object:
+        """A key such as `map:` with nothing under it is null in YAML."""
+        if not isinstance(given, dict):
+            return given
+        tables = {name for name, field in cls.model_fields.items() if field.default == {}}
+        return {k: v for k, v in given.items() if v is not None or k not in tables}

@@ -63,6 +63,12 @@ def test_a_bad_preset(audit, text, said):
     assert "sk-not-a-real-key" not in outcome.text
 
 
+def test_a_preset_as_notepad_saves_it_with_empty_sections(audit):
+    text = "targets:\r\n  - vllm/fast\r\nsampling:\r\njudge:\r\nmap:\r\nthresholds:\r\n"
+    (audit.path / "mine.yaml").write_bytes(text.encode("utf-16"))
+    assert audit(preset="mine.yaml", rows=questions(1)).code == 0
+
+
 def test_a_bad_row(audit):
     rows = [*questions(1), *questions(1, id="other", answer="F")]
     refused(audit, audit(target=FAST, rows=rows), "cases.jsonl", "row 2", "answer")
