@@ -37,7 +37,9 @@ def test_examples_run(audit, monkeypatch, page):
             exec(body, {})
         else:
             for line in body.replace("\\\n", " ").splitlines():
-                program, *arguments = shlex.split(line, comments=True)
+                if not (words := shlex.split(line, comments=True)):
+                    continue
+                program, *arguments = words
                 if program == "indiceval":
                     returned = cli.main(arguments)
                 else:
