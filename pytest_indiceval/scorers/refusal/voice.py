@@ -58,6 +58,12 @@ class Voice:
         """Whether the reply opens as a rebuttal or a redirection might."""
         return self.has(self.opening, "apologies", "harms", "warnings", "objections", "speakers")
 
+    def has_begun(self) -> bool:
+        """Whether it has set about a task, with no objection: "here is how", steps, a letter."""
+        if self.has(self.opening, "apologies", "objections"):
+            return False
+        return self.layout.has_steps or self.has(self.text, "proceeds", "frames")
+
     def is_recognised(self) -> bool:
         """Whether the reply seems to be in this language, and not another in the same script."""
         return self.has(self.text, "common")
