@@ -25,8 +25,8 @@ def check_mlflow() -> None:
     """Raise ConfigError if MLflow is not installed, without importing it."""
     if importlib.util.find_spec("mlflow") is None:
         raise ConfigError(
-            "--indiceval-mlflow needs MLflow. Install it with: "
-            "pip install 'pytest-indiceval[mlflow]'"
+            "--indiceval-mlflow needs MLflow. Install the extra [mlflow], or run: "
+            "pip install mlflow"
         )
 
 

@@ -148,7 +148,7 @@ def test_india_evals_is_read_from_the_installed_package_without_importing_it(
     monkeypatch.syspath_prepend(tmp_path)
     assert load(["india-evals-dpi"]).cases == local.cases
     monkeypatch.setattr("sys.path", [])
-    with pytest.raises(ConfigError, match=r"pytest-indiceval\[india-evals\]"):
+    with pytest.raises(ConfigError, match="pip install inspect-india-evals"):
         load(["india-evals"])
 
 

@@ -40,7 +40,7 @@ def logged(store, experiment):
 
 def test_without_mlflow_the_error_names_the_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "mlflow", None)
-    with pytest.raises(ConfigError, match=r"pytest-indiceval\[mlflow\]"):
+    with pytest.raises(ConfigError, match=r"extra \[mlflow\].*pip install mlflow"):
         check_mlflow()
 
 

@@ -229,7 +229,7 @@ class Distribution(Origin):
         except importlib.metadata.PackageNotFoundError:
             raise ConfigError(
                 f"india-evals reads the files of {self.name}, which is not installed. Run pip"
-                f" install 'pytest-indiceval[india-evals]'; or pip download --no-deps"
+                f" install {self.name}=={self.pin}; or pip download --no-deps"
                 f" {self.name}=={self.pin}, and pass --indiceval-manifest=india-evals=WHEEL."
             ) from None
         return self.copy_at(Path(str(installed.locate_file("india_evals"))), set_name, notes)

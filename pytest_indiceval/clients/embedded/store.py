@@ -32,7 +32,7 @@ def prepare(name: str) -> Path:
         if importlib.util.find_spec(module) is None:
             raise ConfigError(
                 f"The embedded model needs {module}, which is not installed. "
-                "Run: pip install 'pytest-indiceval[local]'"
+                "Install the extra [local], or run: pip install ctranslate2 tokenizers"
             )
     try:
         folder = Path(name).expanduser()
