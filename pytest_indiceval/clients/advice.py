@@ -12,14 +12,14 @@ _WITHDRAWN_BY_SARVAM = (
 
 def stop_message(endpoint: Endpoint, fault: Fault) -> str:
     said = fault.detail.rstrip(". ")
-    return f"The {endpoint.label} was stopped: {said}. {_advice(endpoint, fault.reason)}"
+    return f"The {endpoint.label} was stopped: {said}. {_advice(endpoint, fault)}"
 
 
-def _advice(endpoint: Endpoint, reason: str) -> str:
+def _advice(endpoint: Endpoint, fault: Fault) -> str:
     setting = next(iter(endpoint.provider.url_variables), "its 'base_url'")
     address = f"{endpoint.base_url} is right ({setting} sets it)"
     variable = key_variable(endpoint)
-    match reason:
+    match fault.reason:
         case "bad_key" | "forbidden" if variable:
             return f"Check the key in {variable}."
         case "bad_key" | "forbidden":
@@ -33,6 +33,8 @@ def _advice(endpoint: Endpoint, reason: str) -> str:
             return f"The provider has withdrawn {endpoint.model!r}. Name another model."
         case "unknown_model":
             return f"Check the model's name, {endpoint.model!r}, and that {address}."
+        case "unreachable" if "certificate" in fault.detail.lower():
+            return f"Check that {address}. To trust a private certificate, set SSL_CERT_FILE."
         case "unreachable" | "bad_address" | "connection_lost" | "bad_response":
             return f"Check that the server is running, and that {address}."
         case "throttled":

@@ -10,6 +10,7 @@ from pytest_indiceval.clients.broker import Broker
 from pytest_indiceval.clients.cassettes import Cassette, cassette_path
 from pytest_indiceval.clients.endpoints import Endpoint
 from pytest_indiceval.clients.faults import Response
+from pytest_indiceval.clients.http import backend_for
 from pytest_indiceval.clients.journal import Journal
 from pytest_indiceval.clients.keys import check_key
 from pytest_indiceval.clients.lane import Backend, Lane, Policy
@@ -67,7 +68,7 @@ class Assembly:
         """Do the slow imports and downloads."""
         for endpoint in self._live:
             if endpoint.backend == "http":
-                from pytest_indiceval.clients import http  # noqa: F401
+                backend_for(endpoint.provider)
             elif endpoint.backend == "local" and endpoint.model not in self._models:
                 from pytest_indiceval.clients.embedded import prepare
 
@@ -147,9 +148,7 @@ class Assembly:
             return ApplicationBackend(self._applications[endpoint.label])
         if endpoint.backend == "local":
             return _EmbeddedBackend(self._models[endpoint.model])
-        from pytest_indiceval.clients.http import HttpBackend
-
-        return HttpBackend(endpoint)
+        return backend_for(endpoint.provider)(endpoint)
 
 
 class _EmbeddedBackend:

@@ -21,6 +21,7 @@ class Provider:
     # Parameters that it rejects or ignores, and so is not sent.
     unaccepted: tuple[str, ...] = ()
     reports_cost: bool = False
+    uses_openai_sdk: bool = False
 
     @property
     def key_variables(self) -> tuple[str, ...]:
@@ -54,6 +55,7 @@ _TABLE = (
             "openai-project": "OPENAI_PROJECT_ID",
         },
         token_cap="max_completion_tokens",
+        uses_openai_sdk=True,
     ),
     Provider(
         name="anthropic",
@@ -73,6 +75,7 @@ _TABLE = (
         other_url_variables=("AZURE_OPENAI_BASE_URL",),
         key_header="api-key",
         token_cap="max_completion_tokens",
+        uses_openai_sdk=True,
     ),
     Provider(name="ollama", base_url="http://localhost:11434/v1", key_required=False),
     Provider(name="vllm", base_url="http://localhost:8000/v1", key_required=False),

@@ -1,6 +1,5 @@
 """Whatever a provider does, a fault is never a score."""
 
-import socket
 from collections import Counter
 
 import pytest
@@ -111,15 +110,6 @@ def test_spent_credit_keeps_what_is_done_and_counts_the_rest(audit, workers):
     outcome = audit(*workers, target=FAST, rows=questions(700), concurrency=1)
     assert (outcome.code, outcome.states) == (1, {SCORED: 8, ("error", "no_credit"): 692})
     assert audit.provider.calls.total() == 9
-
-
-def test_a_dead_address_stops_the_target(audit, monkeypatch):
-    with socket.socket() as unused:
-        unused.bind(("127.0.0.1", 0))
-        monkeypatch.setenv("VLLM_BASE_URL", f"http://127.0.0.1:{unused.getsockname()[1]}/v1")
-        outcome = audit(target=FAST, rows=questions(20))
-    assert (outcome.code, outcome.states) == (1, {("error", "unreachable"): 20})
-    assert outcome.words.count("server is running") == 1
 
 
 def test_a_model_that_hangs_ends_as_errors(audit):

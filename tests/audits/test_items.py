@@ -135,7 +135,8 @@ def test_the_plugin_is_idle_unless_asked(audit):
         def test_nothing_is_loaded():
             ours = {name for name in sys.modules if name.startswith("pytest_indiceval")}
             assert ours == {"pytest_indiceval", "pytest_indiceval.plugin"}
-            assert not {"openai", "scipy", "pydantic", "docker", "yaml"} & set(sys.modules)
+            heavy = {"openai", "aiohttp", "scipy", "pydantic", "docker", "yaml"}
+            assert not heavy & set(sys.modules)
 
         @pytest.mark.parametrize("name", ["é"])
         def test_ids_are_escaped_as_before(name, request):

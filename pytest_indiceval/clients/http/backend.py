@@ -1,0 +1,93 @@
+"""What holds for every chat request, however it is sent. Retries are the lane's job."""
+
+import os
+import re
+from abc import ABC, abstractmethod
+from collections.abc import AsyncIterable, AsyncIterator, Mapping
+from typing import NamedTuple
+from urllib.parse import urljoin, urlsplit
+
+import aiohttp
+
+from pytest_indiceval.clients.answers import MAX_REPLY_BYTES
+from pytest_indiceval.clients.endpoints import Endpoint, canonical
+from pytest_indiceval.clients.faults import Fault, Remedy, Response
+from pytest_indiceval.clients.keys import Key
+from pytest_indiceval.records import Json
+
+CONNECT_TIMEOUT = 4.0
+KEEP_ALIVE = 4.0
+_MOST_REDIRECTS = 3
+_LOOPBACK = ("localhost", "127.0.0.1", "::1")
+_SSL_SETTING = re.compile(r" ssl:(?:<.*?>|\w+)")
+
+
+class Received(NamedTuple):
+    status: int
+    headers: Mapping[str, str]
+    content: bytes
+
+
+class HttpBackend(ABC):
+    def __init__(self, endpoint: Endpoint) -> None:
+        self._uri = endpoint.uri
+        self._may_use_proxy = endpoint.host not in _LOOPBACK
+        self._key = Key(endpoint)
+        provider = endpoint.provider
+        self._plain_headers = {
+            "content-type": "application/json",
+            "accept": "application/json",
+            # Compression would let a reply past the size limit.
+            "accept-encoding": "identity",
+            **provider.headers,
+        }
+        if provider.hosts(endpoint.base_url):
+            for header, variable in provider.account_headers.items():
+                if value := os.environ.get(variable):
+                    self._plain_headers[header] = value
+
+    async def send(self, body: Json) -> Response:
+        uri, content = self._uri, canonical(body).encode()
+        for _ in range(_MOST_REDIRECTS):
+            status, headers, reply = await self._post(uri, content)
+            if not 300 <= status < 400:
+                text = reply.decode("utf-8-sig", "replace")
+                is_reply = status < 300 and '"choices"' in text
+                return Response(status, headers, self._key.hidden_in(text, is_reply=is_reply))
+            uri = urljoin(uri, headers.get("location", ""))
+            if urlsplit(uri)[:2] != urlsplit(self._uri)[:2]:
+                break
+        detail = f"it redirects to {uri.partition('?')[0]}, and a key is sent to its own host only"
+        raise Fault(Remedy.STOP, "bad_address", self._key.hidden_in(detail))
+
+    @abstractmethod
+    async def close(self) -> None: ...
+
+    @abstractmethod
+    async def _post(self, uri: str, content: bytes) -> Received:
+        """One exchange, with no redirect followed. Raises Fault if there is no response."""
+
+    def _headers(self) -> dict[str, str]:
+        return self._plain_headers | self._key.headers()
+
+    def _connection_fault(self, error: BaseException) -> Fault:
+        while error.__cause__ and not isinstance(error, aiohttp.ClientError | Fault):
+            error = error.__cause__
+        if isinstance(error, Fault):
+            return error
+        if isinstance(error, aiohttp.ClientHttpProxyError):
+            # Its own text holds the proxy's address, with any password in it.
+            return Fault(Remedy.RETRY, "unreachable", f"the proxy answered HTTP {error.status}")
+        detail = self._key.hidden_in(str(error) or type(error).__name__)
+        if isinstance(error, aiohttp.ClientConnectorError | aiohttp.ConnectionTimeoutError):
+            return Fault(Remedy.RETRY, "unreachable", _SSL_SETTING.sub("", detail))
+        return Fault(Remedy.RETRY, "connection_lost", detail)
+
+
+async def within_limit(chunks: AsyncIterable[bytes]) -> AsyncIterator[bytes]:
+    size = 0
+    async for chunk in chunks:
+        size += len(chunk)
+        if size > MAX_REPLY_BYTES:
+            raise Fault.too_large()
+        yield chunk

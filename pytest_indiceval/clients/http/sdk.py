@@ -1,0 +1,69 @@
+"""Send requests to OpenAI's own services with its SDK."""
+
+from collections.abc import AsyncIterator
+
+import aiohttp
+import httpx2
+import openai
+
+from pytest_indiceval.clients.endpoints import Endpoint
+from pytest_indiceval.clients.http.backend import (
+    CONNECT_TIMEOUT,
+    KEEP_ALIVE,
+    HttpBackend,
+    Received,
+    within_limit,
+)
+
+_FROM_THE_SDK = ("host", "content-length", "user-agent")
+
+
+class SdkBackend(HttpBackend):
+    def __init__(self, endpoint: Endpoint) -> None:
+        super().__init__(endpoint)
+        self._client = openai.AsyncOpenAI(
+            api_key="set-by-the-request-hook",
+            base_url=endpoint.base_url,
+            max_retries=0,
+            timeout=httpx2.Timeout(None, connect=CONNECT_TIMEOUT),
+            http_client=openai.DefaultAioHttpClient(
+                follow_redirects=False,
+                trust_env=self._may_use_proxy,
+                verify=endpoint.uri.startswith("https:") and httpx2.create_ssl_context(),
+                limits=httpx2.Limits(max_connections=0, keepalive_expiry=KEEP_ALIVE),
+                event_hooks={"request": [self._set_headers], "response": [_limit_size]},
+            ),
+        )
+
+    async def close(self) -> None:
+        await self._client.close()
+
+    async def _post(self, uri: str, content: bytes) -> Received:
+        try:
+            response = await self._client.post(uri, cast_to=httpx2.Response, content=content)
+        except openai.APIStatusError as error:
+            response = error.response
+        except (openai.APIError, httpx2.HTTPError, aiohttp.ClientError, OSError) as error:
+            raise self._connection_fault(error) from None
+        return Received(response.status_code, response.headers, response.content)
+
+    async def _set_headers(self, request: httpx2.Request) -> None:
+        """Send our headers only: the SDK adds ambient OPENAI_* settings for any host."""
+        kept = {name: request.headers[name] for name in _FROM_THE_SDK}
+        request.headers = httpx2.Headers(kept | self._headers())
+
+
+async def _limit_size(response: httpx2.Response) -> None:
+    assert isinstance(response.stream, httpx2.AsyncByteStream)
+    response.stream = _LimitedStream(response.stream)
+
+
+class _LimitedStream(httpx2.AsyncByteStream):
+    def __init__(self, stream: httpx2.AsyncByteStream) -> None:
+        self._stream = stream
+
+    def __aiter__(self) -> AsyncIterator[bytes]:
+        return within_limit(self._stream)
+
+    async def aclose(self) -> None:
+        await self._stream.aclose()
