@@ -200,7 +200,7 @@ def test_missing_things_are_named(folder, monkeypatch):
     with pytest.raises(ConfigError, match="cut short"):
         prepare(str(folder))
     monkeypatch.setitem(sys.modules, "ctranslate2", None)
-    with pytest.raises(ConfigError, match=r"pytest-indiceval\[local\]"):
+    with pytest.raises(ConfigError, match=r"extra \[local\], or run: pip install ctranslate2"):
         prepare(str(folder))
 
 
