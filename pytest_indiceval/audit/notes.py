@@ -8,6 +8,7 @@ from pytest_indiceval.catalog import category_order
 from pytest_indiceval.clients.broker import Broker
 from pytest_indiceval.clients.embedded import DEFAULT_MODEL
 from pytest_indiceval.records import Json, Result
+from pytest_indiceval.scorers.judge import JUDGE_ERROR
 from pytest_indiceval.text import counted
 
 
@@ -89,6 +90,14 @@ def _judge_notes(audit: Audit, results: Sequence[Result]) -> Iterator[Json]:
                 f"The judge and the target {target.id!r} are the same model, which grades itself."
             )
             yield note("same_model", text, weakens=True)
+    if unread := sum(r.status == "unscored" and r.reason == JUDGE_ERROR for r in results):
+        # What it said may quote a reply, which does not belong in a build's log.
+        text = (
+            f"The judge gave no valid verdict on {counted(unread, 'reply', 'replies')}; each "
+            "case's message says why. Raise its max_tokens if it was cut off, or name another "
+            "with --indiceval-judge; with --indiceval-resume, only the judge is then asked."
+        )
+        yield note("no_verdict", text, weakens=True)
     if differing := disagreements(results):
         cases = ", ".join(list(dict.fromkeys(each["id"] for each in differing))[:5])
         text = (

@@ -74,6 +74,8 @@ def test_a_bad_verdict_is_asked_for_once_more_and_then_counted(audit, row, writt
     assert outcome.states == {("unscored", "judge_error"): 1}
     assert set(outcome.rows[0]["scores"]) == {"same_script_rate"}
     assert len(judge_requests(audit)) == 2
+    (note,) = outcome.notes("no_verdict")
+    assert note.startswith("The judge gave no valid verdict on 1 reply;")
 
 
 def test_a_second_try_can_mend_a_verdict(audit):
