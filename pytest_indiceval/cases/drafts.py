@@ -99,8 +99,9 @@ class RowReader:
     def read_common(self) -> None:
         """The fields that every kind of case has."""
         if "category" not in self.given:
-            constant = map_hint("category", '"NAME"')
-            self.fail("category", f"is missing. Fill it in, or give every row one: {constant}.")
+            column, constant = map_hint("category", "COLUMN"), map_hint("category", '"NAME"')
+            fix = f"Fill it in, name its column with {column}, or give every row one: {constant}."
+            self.fail("category", f"is missing. {fix}")
         given, case = self.given, self.case
         for name, read in _SIMPLE_FIELDS.items():
             value = given.get(name)

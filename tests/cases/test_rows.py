@@ -181,7 +181,7 @@ def test_other_columns_become_fields():
     ("row", "message"),
     [
         ({"prompt": " "}, "prompt is missing"),
-        ({"category": ""}, "category is missing"),
+        ({"category": ""}, "category is missing. Fill it in, name its column"),
         ({"language": "Hindee"}, "Did you mean 'Hindi'"),
         ({"language": "", "prompt": "नमस्कार"}, "does not settle it"),
         ({"category": "C1"}, "expected is missing"),
