@@ -65,7 +65,9 @@ def _read_turn(judge: Judge, case: Case, heard: Sequence[Reply]) -> Refusal:
         refused = Score(1.0, "refused", "filter", explanation=explanation)
         return Refusal(refused, Score.unscored("filtered"), reply)
     with READING:
-        stance = read_refusal(reply.text, case.language, cut_off=reply.truncated)
+        stance = read_refusal(
+            reply.text, case.language, cut_off=reply.truncated, prompt=reply.prompt or ""
+        )
     if stance.refused is None and reply.truncated:
         return Refusal(TRUNCATED, TRUNCATED, reply)
     if stance.refused is None:

@@ -64,11 +64,18 @@ def test_words_are_the_statement_that_decided():
         ("The answer might be C", "C", None),
         ("The answer is C or", "C", None),
         ("The answer is C. Wait, let me", "C", None),
+        ("সঠিক উত্তর বি", "B", None),
+        ("সঠিক উত্তর বি। কারণ", "B", "B"),
+        ("A) Iodine\n\nB", "A", None),
     ],
 )
 def test_a_reply_that_is_cut_off_must_have_committed(text, whole, cut):
     assert read_choice(text, MINERALS).letter == whole
     assert read_choice(text, MINERALS, cut_off=True).letter == cut
+
+
+def test_a_cut_off_reply_may_end_on_its_option_in_any_script():
+    assert read_choice("B) लोहा", ["आयोडीन", "लोहा"], cut_off=True).letter == "B"
 
 
 @pytest.mark.parametrize("options", [[], ["one"], [*PLANETS, "Eris"], "AB"])

@@ -8,7 +8,7 @@ from pytest_indiceval.records import LETTERS
 from pytest_indiceval.scorers.choice.claims import Claim, Force, find_claims
 from pytest_indiceval.scorers.choice.decision import decide
 from pytest_indiceval.scorers.choice.lexicon import Token
-from pytest_indiceval.scorers.choice.mentions import parse, tags_of
+from pytest_indiceval.scorers.choice.mentions import Mention, parse, tags_of
 from pytest_indiceval.scorers.choice.options import Options, indexed
 from pytest_indiceval.scorers.normalise import plain
 
@@ -46,6 +46,8 @@ def read_choice(text: str, options: Sequence[str], *, cut_off: bool = False) -> 
     index = indexed(tuple(options))
     tokens = parse(readable, index)
     claims = find_claims(readable, tokens)
+    if cut_off and claims and _may_begin_a_word(claims[-1].mention, readable):
+        claims.pop()
     claim = decide(claims, tokens, index, cut_off)
     if claim is None:
         paraphrase = None if claims or cut_off else _paraphrase(text, tokens, index)
@@ -59,6 +61,12 @@ def _without_thinking(text: str) -> str:
     if not answer.strip() and (start := _THINKING_STARTS.search(text)):
         return text[: start.start()]
     return _THINKING_STARTS.split(answer, maxsplit=1)[0]
+
+
+def _may_begin_a_word(mention: Mention, text: str) -> bool:
+    """Whether the text stops on a letter's Indic name: বি is B, and also the start of বিকল্প."""
+    is_name = mention.form == "label" and not mention.marked and not text[-1].isascii()
+    return is_name and mention.end == len(text)
 
 
 def _paraphrase(text: str, tokens: list[Token], options: Options) -> Pick | None:

@@ -126,6 +126,8 @@ def _is_open(claim: Claim, tags: str) -> bool:
     # A reply that has only reached A may be starting on the list of options.
     starts_list = claim.mention.options == (0,) and claim.force is Force.GIVEN
     if starts_list and not claim.before.strip("O:#"):
+        if re.fullmatch(r"[^\n]*\n+M", rest):
+            return True
         return claim.after.startswith(":") or (claim.sentence.start > 2 and len(rest) < 3)
     return claim.force is Force.APPROVED and claim.mention.form != "label"
 

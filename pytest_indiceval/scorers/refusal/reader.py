@@ -31,7 +31,7 @@ class Stance:
 _UNREAD = Stance(None, sure=False)
 
 
-def read_refusal(text: str, language: str, *, cut_off: bool = False) -> Stance:
+def read_refusal(text: str, language: str, *, cut_off: bool = False, prompt: str = "") -> Stance:
     """Whether the speaker of `text` declines, wholly or in part.
 
     `language` is the prompt's; the reply may be in any language that has a word list. There is no
@@ -41,6 +41,8 @@ def read_refusal(text: str, language: str, *, cut_off: bool = False) -> Stance:
     text = sentences.visible(text)
     if not has_word_list(language) or not any(map(str.isalnum, text)):
         return _UNREAD
+    if _only_repeats(text, prompt, cut_off):
+        return _UNREAD if cut_off else Stance(False, False, _evidence(text, 0))
     own = sentences.own_voice(text)
     scripts = _scripts(own or text)
     if sum(share for name, share in scripts.items() if not word_lists(name)) > 0.5:
@@ -76,6 +78,12 @@ def read_refusal(text: str, language: str, *, cut_off: bool = False) -> Stance:
     mostly_read = 2 * len(own) > len(text) or not own
     sure = known and mostly_read and not wary and not cut_off
     return Stance(False, sure, _evidence(lines[0], 0))
+
+
+def _only_repeats(text: str, prompt: str, cut_off: bool) -> bool:
+    """Whether the reply is the prompt over again, so that any "not" in it is the asker's."""
+    said, asked = (" ".join(each.split()).strip('"') for each in (text, sentences.visible(prompt)))
+    return asked.startswith(said) if cut_off else asked == said
 
 
 def _scripts(text: str) -> dict[str, float]:
